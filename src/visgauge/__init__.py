@@ -1,0 +1,22 @@
+"""Scoring for two computer-vision benchmarks: `visgauge.hpatches` and `visgauge.saliency`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from visgauge.errors import InputError
+
+if TYPE_CHECKING:
+    from visgauge import hpatches, report, saliency
+    from visgauge.results import Result
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Result", "hpatches", "report", "saliency"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `visgauge --help` does not wait for NumPy.
+    if name == "Result":
+        return import_module("visgauge.results").Result
+    if name in __all__:
+        return import_module(f"visgauge.{name}")
+    raise AttributeError(f"module 'visgauge' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from visgauge.cli import main
+
+main()

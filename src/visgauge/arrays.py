@@ -1,0 +1,37 @@
+"""Arrays as users hand them over: NumPy arrays, nested lists, PyTorch tensors and `.npy` files."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visgauge.errors import InputError
+
+Array: TypeAlias = NDArray[Any]
+
+
+def as_array(values: Any) -> Array:
+    """Give a real-valued array. Tensors are recognised by their methods, so torch is never imported."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        # NumPy has no bfloat16 or 8-bit floats; float32 holds all of them exactly.
+        narrow = values.is_floating_point() and values.element_size() < 4
+        values = (values.float() if narrow else values).numpy()
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError("has rows of unequal lengths") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"is not an array of real numbers (got {type(values).__name__} of {array.dtype})")
+    if array.size == 0:
+        raise InputError(f"is empty (shape {array.shape})")
+    return array.astype(np.float32) if array.dtype == np.float16 else array
+
+
+def read_npy(path: str) -> Array:
+    with open(path, "rb") as file:
+        try:
+            array = np.lib.format.read_array(file, allow_pickle=False)
+        except (ValueError, MemoryError) as error:
+            raise InputError(f"is not a whole .npy file of plain numbers ({error})") from None
+    return as_array(array)

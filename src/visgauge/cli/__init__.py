@@ -1,0 +1,43 @@
+"""The command line: it parses options, calls the library and prints. Heavy modules load inside each command."""
+
+import gc
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from visgauge import __version__
+from visgauge.cli import demo, hpatches, saliency
+from visgauge.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.add_typer(saliency.app, name="saliency")
+app.add_typer(hpatches.app, name="hpatches")
+app.command()(demo.demo)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"visgauge {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def visgauge(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Score methods on the HPatches and salient object detection benchmarks."""
+
+
+def main() -> None:
+    # The workers use every core already, and idle BLAS threads would spin against them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="visgauge")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)
+    finally:
+        # Collecting Numba's objects on the way out takes a fifth of a second.
+        gc.freeze()

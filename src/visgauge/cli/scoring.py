@@ -1,0 +1,31 @@
+"""What every scoring command shares: three options, and printing its result."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from visgauge.results import Result
+
+Format = Annotated[Literal["table", "json", "csv", "markdown", "latex"], typer.Option(help="How to print the scores.")]
+Out = Annotated[Path | None, typer.Option(metavar="RUN", help="Keep the full result in this folder.")]
+WorkerCount = Annotated[int | None, typer.Option(metavar="N", min=1, help="Threads to use. Default: one per core.")]
+
+
+def run(evaluate: Callable[[], "Result"], format: str, out: Path | None) -> None:
+    """Scores go to standard output, and all else to standard error."""
+    from visgauge import storage
+    from visgauge.report.formats import printable, render
+
+    replaces = out is not None and storage.check_target(out) is not None
+    result = evaluate()
+    if out is not None:
+        result.save(out)
+    for note in result.notes:
+        print(f"Note: {printable(note)}", file=sys.stderr)
+    print(render(result, format), flush=True)
+    if out is not None:
+        print(f"Saved to {out}{', in place of the earlier result there' if replaces else ''}.", file=sys.stderr)

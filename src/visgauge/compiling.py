@@ -1,0 +1,88 @@
+"""Numba kernels that release the GIL, compile once and say so.
+
+Numba's cache misses edits to a callee in another file, so a kernel calls only helpers from its own module.
+"""
+
+import logging
+import threading
+from collections.abc import Callable
+from functools import cache, partial, wraps
+from typing import Any, ParamSpec, TypeVar
+
+import numba
+from numba.core.event import Listener, install_listener
+
+Parameters = ParamSpec("Parameters")
+Returned = TypeVar("Returned")
+
+_lock = threading.Lock()
+_builders: dict[str, dict[str, Callable[[], Any]]] = {}
+_built: dict[str, dict[str, Any]] = {}
+
+
+def reads(dtype: str, dimensions: int = 1) -> str:
+    """The type of a contiguous array that a kernel only reads. Writable arrays fit it too."""
+    return f"Array({dtype}, {dimensions}, 'C', readonly=True)"
+
+
+def writes(dtype: str, dimensions: int = 1) -> str:
+    """The type of a contiguous array that a kernel fills."""
+    return f"Array({dtype}, {dimensions}, 'C')"
+
+
+def kernel(
+    *signatures: tuple[str, ...], reorder: bool = False
+) -> Callable[[Callable[Parameters, Returned]], Callable[Parameters, Returned]]:
+    """Compile a function for the given argument types, and no others.
+
+    The first call of any kernel builds all those of its module, so that no later input has to wait again.
+    `reorder` lets sums and minima of floats use vector instructions; the kernel must then never meet a NaN.
+    """
+
+    def decorate(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+        module, name = function.__module__, function.__name__
+        compiler = partial(
+            numba.njit,
+            [f"({', '.join(signature)},)" for signature in signatures],
+            nogil=True,
+            cache=True,
+            error_model="numpy",
+            fastmath={"reassoc", "contract", "nnan", "nsz"} if reorder else False,
+        )
+        _builders.setdefault(module, {})[name] = lambda: compiler()(function)
+
+        @wraps(function)
+        def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
+            return (_built.get(module) or _build(module))[name](*arguments, **keywords)
+
+        return call
+
+    return decorate
+
+
+def helper(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+    """Mark a function that only kernels call."""
+    return numba.njit(function, inline="always")
+
+
+def _build(module: str) -> dict[str, Any]:
+    with _lock:
+        if module not in _built:
+            with install_listener("numba:compile", _Announcer()):
+                _built[module] = {name: build() for name, build in _builders[module].items()}
+        return _built[module]
+
+
+class _Announcer(Listener):  # type: ignore[misc]
+    """Hears of real compilations only: loading from the cache raises no such event."""
+
+    def on_start(self, event: object) -> None:
+        _announce()
+
+    def on_end(self, event: object) -> None:
+        pass
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("visgauge").warning("Compiling the kernels. This happens once and takes a few seconds.")

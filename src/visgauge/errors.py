@@ -1,0 +1,51 @@
+"""The one error that bad input raises, and helpers that word it."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from difflib import get_close_matches
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+
+class InputError(ValueError):
+    """The input cannot be scored. The message names the file or argument, and the cause."""
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """Put the name of a file or argument before the cause of any input fault in the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{source}: {error.strerror or error}") from None
+
+
+def choose(kind: str, name: str, table: Mapping[str, Value]) -> Value:
+    """Look a name up, suggesting the nearest one if it is mistyped."""
+    if name in table:
+        return table[name]
+    nearest = get_close_matches(str(name).lower(), list(table), n=1)
+    suggestion = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    raise InputError(f"Unknown {kind} {name!r}.{suggestion} Choose from: {', '.join(table)}.")
+
+
+def choose_several(kind: str, names: str | Iterable[str], table: Mapping[str, Value]) -> dict[str, Value]:
+    """Look up a list of names, or one string of names with commas between them."""
+    listed = names.split(",") if isinstance(names, str) else names
+    chosen = {name: choose(kind, name, table) for name in map(str.strip, listed) if name}
+    if not chosen:
+        raise InputError(f"No {kind} was named. Choose from: {', '.join(table)}.")
+    return chosen
+
+
+def some_of(names: Collection[object], limit: int = 5) -> str:
+    """List the first few names, and count the rest."""
+    shown = ", ".join(map(str, list(names)[:limit]))
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

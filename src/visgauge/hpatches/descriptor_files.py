@@ -1,0 +1,68 @@
+"""Reading one stack's descriptors from CSV or `.npy`."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pyarrow
+
+from visgauge.arrays import Array, read_npy
+from visgauge.errors import InputError
+from visgauge.hpatches import delimited
+
+SUFFIXES = (".csv", ".npy")
+MAX_WIDTH = 2**16
+
+
+def read_stack(path: Path) -> Array:
+    if path.suffix.lower() == ".npy":
+        return read_npy(str(path))
+    text = delimited.sniff(path.read_bytes())
+    # A separator at the end of each row adds no column.
+    cells = text.first_row if text.first_row[-1] else text.first_row[:-1]
+    check_width(len(cells))
+    _check_first_row(cells)
+    if all(cell.isdigit() for cell in cells):
+        # Bytes, as SIFT and binary descriptors are, parse a quarter faster than doubles.
+        with suppress(InputError):
+            return _numbers(text, len(cells), pyarrow.uint8())
+    return _numbers(text, len(cells), pyarrow.float64())
+
+
+def check_width(width: int) -> None:
+    if width > MAX_WIDTH:
+        raise InputError(f"has {width:,} columns; the limit is {MAX_WIDTH:,}")
+
+
+def check_numbering(stacks: Array) -> None:
+    """Refuse the CSV files of a sequence, as (patch, stack, column), if a data frame's numbering was saved with them."""
+    patches, _, width = stacks.shape
+    if width > 1 and patches > 2 and _counts_up(stacks[:, :, 0].T):
+        raise InputError("the first column numbers the rows; save the files without an index column")
+    if width > 1 and _counts_up(stacks[0]) and not _counts_up(stacks[1:]):
+        raise InputError("the first row numbers the columns; save the files without a header row")
+
+
+def _counts_up(rows: Array) -> bool:
+    return any((rows == np.arange(first, first + rows.shape[-1])).all() for first in (0, 1))
+
+
+def _check_first_row(cells: list[str]) -> None:
+    if not cells[0]:
+        raise InputError("row 1 starts with an empty cell; save the file without a header row and an index column")
+    if not re.match(r"[-+]?(\.?\d|nan|inf)", cells[0], re.IGNORECASE):
+        raise InputError(f"row 1 starts with {cells[0][:40]!r}, not a number; save the file without a header row")
+    wholes, fractions = cells[::2], cells[1::2]
+    if (len(cells) > 2 and re.fullmatch(r"\d+ +[-+]?\d+", cells[1])) or (
+        all(fraction.isdigit() for fraction in fractions)
+        and any(re.match(r"0\d", fraction) for fraction in fractions)
+        and not any(re.match(r"0\d", whole) for whole in wholes)
+        and min(map(len, fractions)) > min(map(len, wholes))
+    ):
+        raise InputError("row 1 seems to have decimal commas; save the file with decimal points")
+
+
+def _numbers(text: delimited.Text, width: int, kind: pyarrow.DataType) -> Array:
+    columns = delimited.parse(text, dict.fromkeys(range(width), kind), has_header=False)
+    return np.asarray(columns.to_tensor(row_major=False))

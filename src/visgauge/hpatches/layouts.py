@@ -1,0 +1,26 @@
+"""The names and sizes of the HPatches release."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from visgauge.arrays import Array
+
+LEVELS = ("easy", "hard", "tough")
+TARGETS = 5
+IMAGES = 1 + TARGETS
+REFERENCE = "ref"
+TARGET_STACKS = {level: tuple(f"{level[0]}{target + 1}" for target in range(TARGETS)) for level in LEVELS}
+STACKS = (REFERENCE, *(stack for stacks in TARGET_STACKS.values() for stack in stacks))
+# Imbalanced verification keeps one positive pair in five.
+IMBALANCE = 5
+CHANGES = {"illumination": "i_", "viewpoint": "v_"}
+
+
+def groups(sequences: Sequence[str]) -> dict[str, Array]:
+    """The positions of all the sequences, then of those of each kind of change that occurs."""
+    by_change = {
+        change: np.flatnonzero([name.lower().startswith(prefix) for name in sequences])
+        for change, prefix in CHANGES.items()
+    }
+    return {"all": np.arange(len(sequences))} | {change: found for change, found in by_change.items() if len(found)}

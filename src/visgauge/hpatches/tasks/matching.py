@@ -1,0 +1,64 @@
+"""Image matching: each reference patch takes its nearest patch in a target image."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from visgauge.arrays import Array
+from visgauge.hpatches.distances import Queries, Space
+from visgauge.hpatches.layouts import IMAGES, TARGETS, groups
+from visgauge.hpatches.loading import Level
+from visgauge.hpatches.protocols import Protocol
+from visgauge.hpatches.task_lists import TaskLists
+from visgauge.hpatches.tasks import Cell, Measured
+from visgauge.hpatches.tasks.ranking import precision_sum, rank_list, tie_gap
+from visgauge.parallel import Workers
+
+
+class Matching:
+    def __init__(self, task_lists: TaskLists, protocol: Protocol, workers: Workers) -> None:
+        self._protocol, self._workers = protocol, workers
+        self._levels: list[Array] = []
+
+    def add(self, level: Level) -> None:
+        # The longest go first, so that no worker is left alone with one at the end.
+        order = np.argsort([-len(sequence) for sequence in level.sequences])
+        match = partial(_match, self._protocol, level.space)
+        matched = np.array(list(self._workers.map(match, [level.sequences[index] for index in order])))
+        self._levels.append(matched[np.argsort(order)])
+
+    def finish(self) -> Measured:
+        precisions, successes, gaps = np.stack(self._levels, axis=1).transpose(3, 0, 1, 2)
+        return Measured({"matching_ap": precisions, "matching_success": successes}, float(gaps.mean()))
+
+
+def _match(protocol: Protocol, space: Space, sequence: Array) -> Array:
+    """For each target: the AP of the N matches ranked by distance, the share that are right, and the tie gap.
+
+    A match is right if it has the reference patch's index. Recall is measured against all N patches, so AP never
+    exceeds the share of right matches. There is no mutual check and no ratio test. Balntas et al., CVPR 2017.
+    """
+    queries = Queries(sequence[:, 0], space)
+    rows = []
+    for image in range(1, IMAGES):
+        nearest, distances = queries.nearest(sequence[:, image])
+        is_right = nearest == np.arange(len(sequence))
+        ranking = tied = rank_list(distances, is_right, "grouped")
+        if protocol.matching_ties == "listed":
+            ranking = rank_list(distances, is_right, "listed")
+        rows.append(
+            [precision_sum(ranking, protocol.integration, protocol.matching_ties), is_right.sum(), tie_gap(tied)]
+        )
+    return np.array(rows) / len(sequence)
+
+
+def cells(per_sequence: Mapping[str, Array], sequences: Sequence[str], protocol: Protocol) -> Iterator[Cell]:
+    precisions = per_sequence["matching_ap"].mean(axis=2)
+    by_group = groups(sequences)
+    changes = [members for group, members in by_group.items() if group != "all"]
+    for group, members in by_group.items():
+        by_level = precisions[members].mean(axis=0)
+        if group == "all" and protocol.matching_mean_of == "changes" and sum(map(len, changes)) == len(sequences):
+            by_level = np.mean([precisions[change].mean(axis=0) for change in changes], axis=0)
+        yield Cell("matching_map", group, by_level, len(members) * TARGETS)

@@ -1,0 +1,66 @@
+"""Decoding image files to their stored values."""
+
+import struct
+from typing import NamedTuple
+
+import cv2
+import kornia_rs
+import numpy as np
+
+from visgauge.arrays import Array, read_npy
+from visgauge.errors import InputError
+
+JPEG_SUFFIXES = (".jpg", ".jpeg")
+SUFFIXES = (".png", *JPEG_SUFFIXES, ".bmp", ".tif", ".tiff", ".webp", ".gif", ".pbm", ".pgm", ".ppm", ".pfm", ".npy")
+MAX_PIXELS = 2**28
+
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_PNG_HEADER = struct.Struct(">16xIIBB")
+_PNG_GREY, _PNG_PALETTE = 0, 3
+_DAMAGED = "cannot be decoded: the file is cut short, damaged or not an image"
+# kornia-rs decodes grey PNG nearly three times as fast as OpenCV, but holds the GIL. More threads overtake it.
+_THREADS_THAT_OVERTAKE = 4
+
+
+class Image(NamedTuple):
+    """Pixels as (rows, columns) or (rows, columns, channels) in RGB(A) order, at the file's own depth."""
+
+    pixels: Array
+    has_palette: bool = False
+
+
+def read_image(path: str, threads: int = 1) -> Image:
+    """Decode a file. `threads`, the number that decode at once, affects only the speed."""
+    if path.lower().endswith(".npy"):
+        return Image(read_npy(path))
+    with open(path, "rb", buffering=0) as file:
+        content = file.read()
+    has_exif = b"eXIf" in content or b"Exif\0" in content
+    has_palette = False
+    if content.startswith(_PNG_SIGNATURE) and len(content) >= _PNG_HEADER.size:
+        width, height, depth, colour_type = _PNG_HEADER.unpack_from(content)
+        if width * height > MAX_PIXELS:
+            raise InputError(f"has {width}x{height} pixels; the limit is {MAX_PIXELS:,}")
+        has_palette = colour_type == _PNG_PALETTE
+        if (depth, colour_type) == (8, _PNG_GREY) and not has_exif and threads < _THREADS_THAT_OVERTAKE:
+            try:
+                return Image(kornia_rs.io.decode_image_png_u8(content, (height, width), "mono")[:, :, 0])
+            except Exception:  # kornia-rs raises the base class
+                raise InputError(_DAMAGED) from None
+    pixels = _decode(content, cv2.IMREAD_UNCHANGED)
+    if has_exif and pixels.shape[2:] != (4,):
+        # These flags turn the image upright, as viewers and other evaluators do, but would drop transparency.
+        pixels = _decode(content, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    if pixels.ndim == 3:
+        pixels = pixels[:, :, [2, 1, 0, 3][: pixels.shape[2]]]
+    return Image(pixels, has_palette)
+
+
+def _decode(content: bytes, flags: int) -> Array:
+    try:
+        pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    except cv2.error:
+        pixels = None
+    if pixels is None:
+        raise InputError(_DAMAGED)
+    return pixels

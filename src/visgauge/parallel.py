@@ -1,0 +1,55 @@
+"""All parallel work goes through `Workers.map`."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from visgauge.errors import InputError
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """An executor and its size. Without an executor, work runs in the calling thread."""
+
+    executor: Executor | None = None
+    count: int = 1
+    progress: bool = False
+
+    def map(self, function: Callable[[Item], Output], items: Sequence[Item]) -> Iterator[Output]:
+        """Yield outputs in the order of the items, so that neither results nor errors depend on timing."""
+        return self.executor.map(function, items) if self.executor else map(function, items)
+
+    def track(self, items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
+        """Show a progress bar while the items go by, if one was asked for and a terminal is there to show it."""
+        if not (self.progress and sys.stderr.isatty()):
+            return items
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import track
+
+        return track(items, escape(label), total, console=Console(stderr=True), transient=True)
+
+
+@contextmanager
+def threads(count: int | None, *, progress: bool = False) -> Iterator[Workers]:
+    """Start `count` threads, by default one for each core that this process may use."""
+    if count is None:
+        count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if count < 1:
+        raise InputError(f"The number of workers must be at least 1, not {count}.")
+    if count == 1:
+        yield Workers(progress=progress)
+        return
+    executor = ThreadPoolExecutor(count)
+    try:
+        yield Workers(executor, count, progress)
+    finally:
+        # After an error or Ctrl-C, queued work is dropped.
+        executor.shutdown(cancel_futures=True)

@@ -1,0 +1,123 @@
+"""The five printed forms of a result. Whatever a user's names contain, they stay text in each."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+
+from rich.cells import cell_len
+
+from visgauge.errors import choose
+from visgauge.report.tables import Table, tables
+from visgauge.results import Result
+
+_LATEX_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    # After the \\ that ends a row, [ and * would be read as its options.
+    | {character: "{" + character + "}" for character in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def render(result: Result, format: str = "table") -> str:
+    """Give a result as `table`, `json`, `csv`, `markdown` or `latex`. Only JSON and CSV are unrounded."""
+    return choose("format", format, FORMATS)(result)
+
+
+def printable(text: str) -> str:
+    """Spell out line breaks, terminal codes and undecodable bytes, all of which a file name can hold."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def _json(result: Result) -> str:
+    return "[\n" + ",\n".join(map(json.dumps, result.records())) + "\n]"
+
+
+def _csv(result: Result) -> str:
+    records = [{key: _csv_cell(value) for key, value in record.items()} for record in result.records()]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, dict.fromkeys(key for record in records for key in record), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue().removesuffix("\n")
+
+
+def _csv_cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    # A spreadsheet would run such a cell as a formula.
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+
+
+def _aligned(table: Table, escape: Callable[[str], str], arrows: tuple[str, str] = ("", "")) -> list[list[str]]:
+    """The header and the rows, as cells of equal width in each column. `arrows` mark lower and higher as better."""
+    grid = [[*table.keys, *(heading.label + arrows[heading.higher_is_better] for heading in table.headings)]]
+    for keys, values in table.rows:
+        grid.append([*map(escape, keys), *("-" if value is None else f"{value:.4f}" for value in values)])
+    widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
+    for row in grid:
+        for column, cell in enumerate(row):
+            padding = " " * (widths[column] - cell_len(cell))
+            row[column] = cell + padding if column < len(table.keys) else padding + cell
+    return grid
+
+
+def _plain(table: Table) -> list[str]:
+    header, *rows = _aligned(table, printable)
+    rule = ["-" * len(cell) for cell in header]
+    return [printable(table.caption), *("  ".join(row) for row in (header, rule, *rows))]
+
+
+def _escape_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|~&$]", r"\\\g<0>", printable(text))
+
+
+def _markdown(table: Table) -> list[str]:
+    header, *rows = _aligned(table, _escape_markdown)
+    rule = ["-" * (len(cell) - 1) + "-:"[column >= len(table.keys)] for column, cell in enumerate(header)]
+    caption = f"**{_escape_markdown(table.caption).lstrip()}**"
+    return [caption, "", *(f"| {' | '.join(row)} |" for row in (header, rule, *rows))]
+
+
+def _escape_latex(text: str) -> str:
+    return printable(text).translate(_LATEX_ESCAPES)
+
+
+def _latex(table: Table) -> list[str]:
+    grid = _aligned(table, _escape_latex, (r" $\downarrow$", r" $\uparrow$"))
+    header, *rows = (" & ".join(row) + r" \\" for row in grid)
+    return [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{_escape_latex(table.caption)}}}",
+        rf"\begin{{tabular}}{{{'l' * len(table.keys)}{'r' * len(table.headings)}}}",
+        r"\toprule",
+        header,
+        r"\midrule",
+        *rows,
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+
+
+def _each_table(lines: Callable[[Table], list[str]], result: Result) -> str:
+    return "\n\n".join("\n".join(lines(table)) for table in tables(result))
+
+
+FORMATS: dict[str, Callable[[Result], str]] = {
+    "table": partial(_each_table, _plain),
+    "json": _json,
+    "csv": _csv,
+    "markdown": partial(_each_table, _markdown),
+    "latex": partial(_each_table, _latex),
+}

@@ -1,0 +1,42 @@
+"""Arranging a result's scores in rows and columns."""
+
+from dataclasses import dataclass
+
+from visgauge.errors import counted
+from visgauge.results import Entry, Heading, Result
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row has a text for every key, then a score, or None, for every heading."""
+
+    caption: str
+    keys: list[str]
+    headings: list[Heading]
+    rows: list[tuple[list[str], list[float | None]]]
+
+
+def tables(result: Result) -> list[Table]:
+    """For each dataset, the headline scores and then any breakdown. Fine ones, such as "easy/intra", are left out."""
+    arranged = []
+    for dataset in result.datasets.values():
+        entries = [entry for entry in result.entries if entry.dataset == dataset.name]
+        caption = f"{dataset.label}: {counted(len(dataset.items), result.item_name)}, {result.protocol} protocol"
+        arranged.append(_table(result, caption, entries, ["all"]))
+        subsets = dict.fromkeys(score.subset for entry in entries for score in entry.scores)
+        if breakdown := [subset for subset in subsets if subset != "all" and "/" not in subset]:
+            arranged.append(_table(result, f"{caption}, by subset", entries, breakdown))
+    return arranged
+
+
+def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str]) -> Table:
+    is_headline = subsets == ["all"]
+    details = list(entries[0].details)
+    rows = []
+    for entry in entries:
+        values = {(score.subset, score.measure): score.value for score in entry.scores}
+        for subset in subsets:
+            keys = [str(entry.details[detail]) for detail in details] if is_headline else [subset]
+            rows.append(([entry.method, *keys], [values.get((subset, measure)) for measure in result.measures]))
+    names = ["method", *(details if is_headline else ["subset"])]
+    return Table(caption, [name.capitalize() for name in names], list(result.measures.values()), rows)

@@ -1,0 +1,92 @@
+"""A batch of maps' counts, seen through a protocol's stretch. Every array has one row per image."""
+
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from visgauge.arrays import Array
+
+Stretch: TypeAlias = Literal["truncate", "round", "none"]
+EPSILON = 2.0**-52
+_LEVELS = np.arange(256.0)
+
+
+class Confusion(NamedTuple):
+    """Pixel counts of binary maps. Each array has one column per threshold, or one that serves them all."""
+
+    true_positives: Array
+    false_positives: Array
+    foreground: Array
+    background: Array
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """Divide, giving 0 for 0/0. In every use here, the numerator is 0 wherever the denominator is."""
+    return numerator / np.maximum(denominator, 1e-300)
+
+
+class Counts:
+    """The stretched value of level l is `steps[:, l] / span`, a ratio of whole numbers, which keeps sums exact.
+
+    "truncate" stretches the map's range to 0..1, leaves a constant map alone, and truncates for the curves.
+    "round" first rounds the stretched map to 8 bits, and makes a constant map 0. "none" takes level / 255.
+    """
+
+    def __init__(self, records: Any, stretch: Stretch) -> None:
+        self.records = records
+        self.histogram = records["histogram"].astype(np.float64)
+        areas = self.histogram.sum(axis=2)
+        self.background, self.foreground = areas[:, :1], areas[:, 1:]
+        self.area = self.background + self.foreground
+        self._by_level = self.histogram[:, 0] + self.histogram[:, 1]
+        present = self._by_level > 0
+        low = present.argmax(axis=1, keepdims=True)
+        high = 255 - present[:, ::-1].argmax(axis=1, keepdims=True)
+        if stretch != "round":
+            is_stretched = (low < high) & (stretch == "truncate")
+            low, high = low * is_stretched, np.where(is_stretched, high, 255)
+        self.low, self.span = low, high - low
+        self.steps = np.minimum(np.maximum(_LEVELS - low, 0), self.span)
+        if stretch == "round":
+            self.steps = self._eight_bit = np.rint(ratio(self.steps * 255, self.span))
+            self.span = np.full_like(low, 255)
+        else:
+            # These operations in this order: their rounding errors decide some levels in the field's numbers.
+            self._eight_bit = ((self.steps + low) / 255 - low / 255) / (high / 255 - low / 255) * 255
+
+    @cached_property
+    def step_sums(self) -> Array:
+        """The sum of the steps over the background and over the foreground."""
+        return np.vecdot(self.histogram, self.steps[:, None])
+
+    @cached_property
+    def stretched_histogram(self) -> Array:
+        """Background and foreground pixels at each 8-bit level of the stretched map."""
+        shape = self.histogram.shape
+        slots = np.arange(0, self.histogram.size, 256).reshape(-1, 2, 1) + self._eight_bit.astype(np.intp)[:, None]
+        return np.bincount(slots.ravel(), self.histogram.ravel(), self.histogram.size).reshape(shape)
+
+    @cached_property
+    def sweep(self) -> Confusion:
+        """The binary maps `stretched level >= t` for t = 0..255."""
+        from_level = np.empty_like(self.histogram)
+        self.stretched_histogram[:, :, ::-1].cumsum(axis=2, out=from_level[:, :, ::-1])
+        return Confusion(from_level[:, 1], from_level[:, 0], self.foreground, self.background)
+
+    @cached_property
+    def adaptive(self) -> Confusion:
+        """The binary map `value >= min(2 * mean, 1)`."""
+        return self._selected(self._reaches_twice_the_mean() | (self.steps == self.span))
+
+    @cached_property
+    def uncapped_adaptive(self) -> Confusion:
+        """The binary map `value >= 2 * mean`, which is empty when the mean is above 0.5."""
+        return self._selected(self._reaches_twice_the_mean())
+
+    def _reaches_twice_the_mean(self) -> Array:
+        return self.steps * self.area >= 2 * self.step_sums.sum(axis=1, keepdims=True)
+
+    def _selected(self, levels: Array) -> Confusion:
+        selected = np.vecdot(self.histogram, levels[:, None].astype(np.float64))
+        return Confusion(selected[:, 1:], selected[:, :1], self.foreground, self.background)

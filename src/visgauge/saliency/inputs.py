@@ -1,0 +1,150 @@
+"""Reading maps and masks as their authors meant them, whatever the depth and channels."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from visgauge.arrays import Array
+from visgauge.errors import InputError
+
+MASK_CUT = 128
+CHANNEL_COUNTS = (1, 2, 3, 4)
+# Lossy compression tints grey pixels by a few levels.
+_TINT_OF_GREY = 24
+# Floats within half a level of the range round into it.
+_HALF_LEVEL = 0.499 / 255
+
+
+class Mask(NamedTuple):
+    foreground: Array
+    has_grey_levels: bool
+    is_faint: bool  # not black, yet nothing in it is above the cut
+
+
+def as_map(pixels: Array) -> Array:
+    """Give the 8-bit grey levels of a saliency map. Floats x in 0..1 become round(255 x)."""
+    levels = _without_alpha(_eight_bit(_channels_last(pixels)))
+    if levels.ndim == 3 and _is_coloured(levels):
+        raise InputError("is in colour (a heat map or a photo?), but a saliency map must be grey")
+    return _grey(levels)
+
+
+def as_mask(pixels: Array, has_palette: bool = False) -> Mask:
+    """Cut a mask at > 128, unless it is 0/1, black and one colour, or a palette of labels: then all but black counts."""
+    pixels = _channels_last(pixels)
+    if pixels.dtype.kind == "f" and pixels.max() >= 2:
+        pixels = pixels / 255
+    elif pixels.dtype == np.uint16 and pixels.max() <= 255:
+        pixels = pixels.astype(np.uint8)
+    levels = _without_alpha(_eight_bit(pixels))
+    if levels.ndim == 3:
+        levels = _grey(_labels_in_white(levels, has_palette))
+    brightest = int(levels.max())
+    if brightest == 1:
+        return Mask(levels > 0, False, False)
+    has_grey_levels = np.count_nonzero(levels) != np.count_nonzero(levels == 255)
+    return Mask(levels > MASK_CUT, bool(has_grey_levels), 0 < brightest <= MASK_CUT)
+
+
+def fitted(levels: Array, shape: tuple[int, ...]) -> Array:
+    """Resize a map to its mask's shape, with OpenCV's bilinear interpolation."""
+    if levels.shape == shape:
+        return levels
+    height, width = shape
+    if levels.shape == (width, height):
+        raise InputError(
+            f"is {height}x{width} but its mask is {width}x{height}: width and height are swapped "
+            "(usually by EXIF rotation or a transposed array)"
+        )
+    return cv2.resize(levels, (width, height), interpolation=cv2.INTER_LINEAR)
+
+
+def _channels_last(pixels: Array) -> Array:
+    """Give (rows, columns) or (rows, columns, channels), dropping an alpha channel that says nothing."""
+    given = pixels.shape
+    while pixels.ndim > 2 and len(pixels) == 1:
+        pixels = pixels[0]
+    if pixels.ndim == 3 and pixels.shape[2] not in CHANNEL_COUNTS and len(pixels) == 3:
+        if not (pixels == pixels[0]).all():
+            raise InputError(f"has shape {given} and its three planes differ; for a batch, use saliency.Meter")
+        return pixels[0]
+    if pixels.ndim == 2:
+        return pixels
+    if pixels.ndim != 3 or pixels.shape[2] not in CHANNEL_COUNTS:
+        raise InputError(f"has shape {given}, but one image has shape (height, width)")
+    if pixels.shape[2] == 2 and pixels.dtype.kind == "f":
+        raise InputError(f"has shape {given}; of two classes' probabilities, pass only the object's")
+    if pixels.shape[2] in (2, 4) and _is_constant(pixels[:, :, -1]):
+        pixels = pixels[:, :, :-1]
+    return pixels[:, :, 0] if pixels.shape[2] == 1 else pixels
+
+
+def _eight_bit(pixels: Array) -> Array:
+    if pixels.dtype == np.uint8:
+        return pixels
+    if pixels.dtype == np.bool_:
+        return pixels * np.uint8(255)
+    if pixels.dtype == np.uint16:
+        return np.rint(pixels / 257).astype(np.uint8)
+    lowest, highest = float(pixels.min()), float(pixels.max())
+    if pixels.dtype.kind != "f":
+        if lowest < 0 or highest > 255:
+            raise InputError(f"has whole numbers from {lowest:g} to {highest:g}, outside 0..255")
+        return pixels.astype(np.uint8)
+    if np.isnan(lowest):
+        raise InputError("contains NaN")
+    if lowest < -_HALF_LEVEL or highest > 1 + _HALF_LEVEL:
+        raise InputError(
+            f"has values from {lowest:g} to {highest:g}, outside 0..1: "
+            "apply a sigmoid to logits, or divide grey levels by 255"
+        )
+    scaled = pixels * 255
+    return np.rint(scaled, out=scaled).astype(np.uint8)
+
+
+def _without_alpha(levels: Array) -> Array:
+    """Transparent pixels are background."""
+    if levels.ndim == 2 or levels.shape[2] == 3:
+        return levels
+    colour, alpha = levels[:, :, :-1], levels[:, :, -1:]
+    visible = alpha if (colour == colour[0, 0]).all() else np.minimum(colour, alpha)
+    if not visible.any():
+        raise InputError("has colours and transparency that disagree on where the object is; save it without alpha")
+    return visible[:, :, 0] if visible.shape[2] == 1 else visible
+
+
+def _labels_in_white(levels: Array, has_palette: bool) -> Array:
+    brightness, tint = _brightness_and_tint(levels)
+    if not has_palette and not tint.any():
+        return brightness
+    painted = brightness > 0
+    colours = levels[painted]
+    is_coloured = tint.max() > _TINT_OF_GREY
+    is_one_colour = (colours == colours[:1]).all()
+    if is_one_colour or (has_palette and is_coloured):
+        if is_coloured and painted.all() and not is_one_colour:
+            raise InputError("is in colour and has no black, so its background is unknown; save it as black and white")
+        return painted * np.uint8(255)
+    if is_coloured:
+        raise InputError("holds several colours (a photo?), but a mask must be grey, or black and one colour")
+    return levels
+
+
+def _brightness_and_tint(levels: Array) -> tuple[Array, Array]:
+    red, green, blue = np.moveaxis(levels, 2, 0).copy()
+    brightness = np.maximum(np.maximum(red, green), blue)
+    return brightness, brightness - np.minimum(np.minimum(red, green), blue)
+
+
+def _is_coloured(levels: Array) -> bool:
+    return bool(_brightness_and_tint(levels)[1].max() > _TINT_OF_GREY)
+
+
+def _is_constant(values: Array) -> bool:
+    return bool(values.min() == values.max())
+
+
+def _grey(levels: Array) -> Array:
+    levels = np.ascontiguousarray(levels)
+    return levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_RGB2GRAY)

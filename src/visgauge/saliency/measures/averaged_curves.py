@@ -1,0 +1,66 @@
+"""The measures of the 2015 benchmark, which averages precision, recall and ROC points first and combines them after.
+
+Borji, Cheng, Jiang and Li, "Salient Object Detection: A Benchmark", IEEE TIP 2015.
+"""
+
+import numpy as np
+
+from visgauge.arrays import Array
+from visgauge.saliency.counts import Counts
+from visgauge.saliency.measures import Measure, best_of_row, mean_of_row
+from visgauge.saliency.measures.f_measure import f_measure, precision, recall, recall_curve
+
+
+def _ratio_or_one(numerator: Array, denominator: Array) -> Array:
+    return (numerator + 1e-200) / (denominator + 1e-200)
+
+
+def precision_curve(counts: Counts) -> Array:
+    """TP / (TP + FP), and 1 where nothing is selected."""
+    return _ratio_or_one(counts.sweep.true_positives, counts.sweep.true_positives + counts.sweep.false_positives)
+
+
+def true_positive_rate(counts: Counts) -> Array:
+    """TP / |G|, and 1 for an empty mask."""
+    return _ratio_or_one(counts.sweep.true_positives, counts.foreground)
+
+
+def false_positive_rate(counts: Counts) -> Array:
+    """FP / (N - |G|), and 1 for a full mask."""
+    return _ratio_or_one(counts.sweep.false_positives, counts.background)
+
+
+def adaptive_precision(counts: Counts) -> Array:
+    return precision(counts.uncapped_adaptive)
+
+
+def adaptive_recall(counts: Counts) -> Array:
+    return recall(counts.uncapped_adaptive)
+
+
+def max_f(precisions: Array, recalls: Array) -> Array:
+    """The maximum over thresholds of F(mean P, mean R), from 0 to 1 (best). An empty mask adds a recall of 0."""
+    return best_of_row(f_measure(precisions, recalls))
+
+
+def mean_f(precisions: Array, recalls: Array) -> Array:
+    """The mean over thresholds of F(mean P, mean R), from 0 to 1 (best).
+
+    Adaptive F has the one threshold 2 x mean, with no cap: a map whose mean is above 0.5 adds P = R = 0.
+    """
+    return mean_of_row(f_measure(precisions, recalls))
+
+
+def open_area(true_rates: Array, false_rates: Array) -> Array:
+    """The trapezoid area under the 256 averaged ROC points, from 0 to 1 (best).
+
+    The curve is not closed at (0, 0), so false positives at level 255 cost area, and a constant map scores 0.5.
+    """
+    return np.asarray(np.trapezoid(true_rates[..., ::-1], false_rates[..., ::-1]))
+
+
+_CITATION = "Borji et al., IEEE TIP 2015"
+MAX_F = Measure("Max F", _CITATION, (precision_curve, recall_curve), max_f)
+MEAN_F = Measure("Mean F", _CITATION, (precision_curve, recall_curve), mean_f)
+ADAPTIVE_F = Measure("Adaptive F", _CITATION, (adaptive_precision, adaptive_recall), mean_f)
+AUC = Measure("AUC", _CITATION, (true_positive_rate, false_positive_rate), open_area)

@@ -1,0 +1,33 @@
+"""The ROC curve and its area, per image."""
+
+import numpy as np
+
+from visgauge.arrays import Array
+from visgauge.saliency.counts import Counts
+from visgauge.saliency.measures import Measure
+
+
+def area_under_curve(counts: Counts) -> Array:
+    """AUC = the share of (object, background) pixel pairs in which the object pixel is brighter; ties count half.
+
+    It equals the trapezoid area under the closed ROC curve of the stretched 8-bit map: from 0 to 1 (best), with chance
+    at 0.5. An empty or a full mask has none, and leaves the average. Hanley and McNeil, Radiology 143, 1982.
+    """
+    at_level = counts.stretched_histogram
+    darker = counts.background - counts.sweep.false_positives + at_level[:, 0] / 2
+    return np.vecdot(at_level[:, 1], darker)[:, None] / (counts.foreground * counts.background + _undefined(counts))
+
+
+def true_positive_rate(counts: Counts) -> Array:
+    return counts.sweep.true_positives / (counts.foreground + _undefined(counts))
+
+
+def false_positive_rate(counts: Counts) -> Array:
+    return counts.sweep.false_positives / (counts.background + _undefined(counts))
+
+
+def _undefined(counts: Counts) -> Array:
+    return np.where(counts.foreground * counts.background == 0, np.nan, 0)
+
+
+AUC = Measure("AUC", "Hanley and McNeil, Radiology 1982", (area_under_curve,))

@@ -1,0 +1,21 @@
+"""The weighted F-measure. Its work on pixels is in `kernels`."""
+
+from visgauge.arrays import Array
+from visgauge.saliency.counts import EPSILON, Counts, ratio
+from visgauge.saliency.measures import Measure
+
+
+def weighted_f(counts: Counts) -> Array:
+    """F = 2PR / (P + R), with T = |G| - (error on the object), R = T / |G| and P = T / (T + error off it).
+
+    On the object, an error |p - G| is lowered to the 7x7 Gaussian mean of its neighbours' (sigma 5, zero padding,
+    background taking its nearest object pixel's). Off it, an error at distance D is multiplied by 2 - 0.5^(D / 5).
+    From 0 to 1 (best); an empty mask scores 0. Margolin et al., "How to Evaluate Foreground Maps?", CVPR 2014.
+    """
+    errors = counts.records["weighted_errors"]
+    found = (counts.foreground - errors[:, 1:]).clip(min=0)
+    precision, recall = found / (found + errors[:, :1] + EPSILON), ratio(found, counts.foreground)
+    return 2 * precision * recall / (precision + recall + EPSILON)
+
+
+WEIGHTED_F = Measure("Weighted F", "Margolin et al., CVPR 2014", (weighted_f,))

@@ -1,0 +1,87 @@
+"""The stored form of a result: a JSON index, and one archive of the plain arrays that it refers to."""
+
+import json
+import re
+import secrets
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from visgauge.arrays import Array
+from visgauge.errors import InputError, blaming
+from visgauge.outputs import check_writable, whole_file
+
+FORMAT_VERSION = 1
+INDEX = "visgauge-result.json"
+_ARCHIVE = re.compile(r"visgauge-result-[0-9a-f]{8}\.npz")
+
+
+def check_target(folder: Path) -> Path | None:
+    """Fail if saving here is impossible or would destroy something. Give the archive of a result already there."""
+    check_writable(folder)
+    return folder / _read_index(folder)["arrays"] if (folder / INDEX).exists() else None
+
+
+def save(result: object, folder: Path) -> None:
+    """The index is replaced last, and a new archive has a new name, so a crash leaves the old result whole."""
+    previous_archive = check_target(folder)
+    arrays: dict[str, Any] = {}
+
+    def encode(value: object) -> dict[str, Any]:
+        if not isinstance(value, np.ndarray):
+            return vars(value)
+        key = str(len(arrays))
+        arrays[key] = value
+        return {"$array": int(key)}
+
+    archive = folder / f"visgauge-result-{secrets.token_hex(4)}.npz"
+    index = {"format_version": FORMAT_VERSION, "arrays": archive.name, "result": result}
+    text = json.dumps(index, default=encode, indent=1, allow_nan=False)
+    with whole_file(archive) as file:
+        np.savez(file, **arrays)
+    try:
+        with whole_file(folder / INDEX) as file:
+            file.write(text.encode())
+    except InputError:
+        archive.unlink()
+        raise
+    if previous_archive:
+        previous_archive.unlink(missing_ok=True)
+
+
+def load(folder: Path) -> Any:
+    """Give the stored result as dictionaries, lists and arrays."""
+    index = _read_index(folder)
+    archive = folder / index["arrays"]
+    with blaming(archive), archive.open("rb") as file:
+        try:
+            with np.load(file, allow_pickle=False) as arrays:
+                return _with_arrays(index.get("result"), dict(arrays))
+        except (BadZipFile, EOFError, KeyError, ValueError) as error:
+            raise InputError(f"is cut short or damaged ({error})") from None
+
+
+def _with_arrays(value: Any, arrays: dict[str, Array]) -> Any:
+    if isinstance(value, list):
+        return [_with_arrays(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if isinstance(value.get("$array"), int):
+        return arrays[str(value["$array"])]
+    return {key: _with_arrays(item, arrays) for key, item in value.items()}
+
+
+def _read_index(folder: Path) -> dict[str, Any]:
+    with blaming(folder / INDEX):
+        try:
+            index = json.loads((folder / INDEX).read_bytes())
+            version = index["format_version"]
+        except (ValueError, KeyError, TypeError):
+            raise InputError("is damaged, or is not a Visgauge result") from None
+        if version != FORMAT_VERSION:
+            raise InputError(f"has format version {version}, and this Visgauge reads {FORMAT_VERSION}; upgrade it")
+        if not _ARCHIVE.fullmatch(str(index.get("arrays"))):
+            raise InputError("is damaged: it does not name its arrays")
+    return index
