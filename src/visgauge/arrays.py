@@ -25,7 +25,8 @@ def as_array(values: Any) -> Array:
         raise InputError(f"is not an array of real numbers (got {type(values).__name__} of {array.dtype})")
     if array.size == 0:
         raise InputError(f"is empty (shape {array.shape})")
-    return array.astype(np.float32) if array.dtype == np.float16 else array
+    native = array.dtype.newbyteorder("=")
+    return array.astype(np.float32 if native == np.float16 else native, copy=False)
 
 
 def read_npy(path: str) -> Array:

@@ -10,6 +10,7 @@ from functools import cache, partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 import numba
+import numpy as np
 from numba.core.event import Listener, install_listener
 
 Parameters = ParamSpec("Parameters")
@@ -61,13 +62,15 @@ def kernel(
 
 
 def helper(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
-    """Mark a function that only kernels call."""
-    return numba.njit(function, inline="always")
+    """Mark a function that only kernels call. It is compiled with its caller's options."""
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def _build(module: str) -> dict[str, Any]:
     with _lock:
         if module not in _built:
+            # Freeing one large block teaches glibc to keep freed memory. Else each call's scratch arrays page-fault.
+            np.empty(2**25 - 2**20, np.uint8)
             with install_listener("numba:compile", _Announcer()):
                 _built[module] = {name: build() for name, build in _builders[module].items()}
         return _built[module]

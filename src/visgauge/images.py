@@ -35,9 +35,11 @@ def read_image(path: str, threads: int = 1) -> Image:
         return Image(read_npy(path))
     with open(path, "rb", buffering=0) as file:
         content = file.read()
-    has_exif = b"eXIf" in content or b"Exif\0" in content
     has_palette = False
-    if content.startswith(_PNG_SIGNATURE) and len(content) >= _PNG_HEADER.size:
+    if not content.startswith(_PNG_SIGNATURE) or len(content) < _PNG_HEADER.size:
+        has_exif = b"Exif\0" in content
+    else:
+        has_exif = b"eXIf" in content[: content.find(b"IDAT")]
         width, height, depth, colour_type = _PNG_HEADER.unpack_from(content)
         if width * height > MAX_PIXELS:
             raise InputError(f"has {width}x{height} pixels; the limit is {MAX_PIXELS:,}")

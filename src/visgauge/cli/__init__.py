@@ -1,6 +1,8 @@
 """The command line: it parses options, calls the library and prints. Heavy modules load inside each command."""
 
+import atexit
 import gc
+import io
 import os
 import sys
 from typing import Annotated
@@ -30,14 +32,23 @@ def visgauge(
     """Score methods on the HPatches and salient object detection benchmarks."""
 
 
-def main() -> None:
-    # The workers use every core already, and idle BLAS threads would spin against them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+def run() -> None:
+    """Run the command line. A fault in the input gives a message and status 1, with no traceback."""
     try:
         app(prog_name="visgauge")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
-    finally:
-        # Collecting Numba's objects on the way out takes a fifth of a second.
-        gc.freeze()
+
+
+def main() -> None:
+    """The entry point, which may tune the process because it owns it."""
+    # The workers use every core already, and idle BLAS threads would spin against them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Numba makes many objects and little garbage; collecting them slows both the start and the exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # A redirected stream on Windows would otherwise fail on names outside its code page.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    run()

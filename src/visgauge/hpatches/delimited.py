@@ -42,7 +42,10 @@ def sniff(content: bytes) -> Text:
 
 
 def parse(text: Text, types: Mapping[int, pyarrow.DataType], *, has_header: bool) -> pyarrow.RecordBatch:
-    """Read the columns at the given positions. Blank rows are skipped; a ragged row or an empty cell is an error."""
+    """Read the columns at the given positions. Blank rows are skipped; a ragged row or an empty cell is an error.
+
+    A column of the null type must be empty, and is dropped.
+    """
     names = [str(position) for position in range(len(text.first_row))]
     wanted = {names[position]: kind for position, kind in types.items()}
     try:
@@ -56,6 +59,7 @@ def parse(text: Text, types: Mapping[int, pyarrow.DataType], *, has_header: bool
         )
     except pyarrow.ArrowInvalid as error:
         raise InputError(_reworded(str(error))) from None
+    table = table.drop_columns([name for name, kind in wanted.items() if kind == pyarrow.null()])
     if any(column.null_count for column in table.columns):
         empty = np.array([column.is_null() for column in table.columns])
         is_blank = empty.all(axis=0)
@@ -78,6 +82,8 @@ def _reworded(message: str) -> str:
         return "row {0} has {2} columns, but the first has {1}".format(*found.groups())
     if found := re.search(r"column #(\d+): Row #(\d+): .* to (\w+): invalid value ('.*')", message, re.DOTALL):
         column, row, kind, value = found.groups()
+        if kind == "null":
+            return f"row {row} has a value in column {int(column) + 1}, but the first row has none there"
         cause = "has a decimal comma" if re.fullmatch(r"'\s*[-+]?\d*,\d\S*'", value) else "is not a number"
         cause = cause if kind == "double" else "is not a whole number"
         return f"row {row}, column {int(column) + 1}: {value[:40]} {cause}"

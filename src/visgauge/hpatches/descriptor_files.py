@@ -12,7 +12,8 @@ from visgauge.errors import InputError
 from visgauge.hpatches import delimited
 
 SUFFIXES = (".csv", ".npy")
-MAX_WIDTH = 2**16
+# Up to this width, the squared distance between rows of bytes fits in 32 bits.
+MAX_WIDTH = 2**15
 
 
 def read_stack(path: Path) -> Array:
@@ -36,11 +37,11 @@ def check_width(width: int) -> None:
 
 
 def check_numbering(stacks: Array) -> None:
-    """Refuse the CSV files of a sequence, as (patch, stack, column), if a data frame's numbering was saved with them."""
-    patches, _, width = stacks.shape
-    if width > 1 and patches > 2 and _counts_up(stacks[:, :, 0].T):
+    """Refuse a sequence's CSV files, as (stack, patch, column), if a data frame's numbering was saved in them."""
+    _, patches, width = stacks.shape
+    if width > 1 and patches > 2 and _counts_up(stacks[:, :, 0]):
         raise InputError("the first column numbers the rows; save the files without an index column")
-    if width > 1 and _counts_up(stacks[0]) and not _counts_up(stacks[1:]):
+    if width > 1 and _counts_up(stacks[:, 0]) and not _counts_up(stacks[:, 1:]):
         raise InputError("the first row numbers the columns; save the files without a header row")
 
 
@@ -64,5 +65,6 @@ def _check_first_row(cells: list[str]) -> None:
 
 
 def _numbers(text: delimited.Text, width: int, kind: pyarrow.DataType) -> Array:
-    columns = delimited.parse(text, dict.fromkeys(range(width), kind), has_header=False)
-    return np.asarray(columns.to_tensor(row_major=False))
+    types = {column: kind if column < width else pyarrow.null() for column in range(len(text.first_row))}
+    columns = delimited.parse(text, types, has_header=False)
+    return np.asarray(columns.to_tensor())

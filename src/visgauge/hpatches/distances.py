@@ -1,14 +1,14 @@
 """Distances that rank as float64 ranks them, at the speed of float32.
 
 All pairs of two sets of rows are first *estimated* in float32, for L2 by one matrix product. An estimate of a distance
-d is off by at most `slack + relative * d`. Only comparisons which that leaves in doubt are settled in float64.
+d is off by at most `slack + relative * d`. Only the comparisons which that leaves in doubt are settled in float64.
 Small whole numbers, and bits, are estimated exactly.
 
 "l2" is the squared distance throughout, which ranks the same.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,45 +17,48 @@ import numpy as np
 from visgauge.arrays import Array
 from visgauge.hpatches import kernels
 
-DISTANCES = {"l2": "Euclidean", "l1": "sum of absolute differences", "hamming": "number of differing bits"}
+# Each distance, and what fills a block of its estimates.
+DISTANCES: dict[str, Callable[[Array, Array, Array], object]] = {
+    "l2": np.matmul,
+    "l1": kernels.block_l1,
+    "hamming": kernels.block_hamming,
+}
 
 _ROUNDOFF = 2.0**-24
-_EXACT_BELOW = 2.0**23
 _UNDERFLOW = 1e-30
 # Values are scaled to about 2^30, so that their squares neither overflow nor vanish in float32.
 _SCALED_EXPONENT = 30
-_BLOCK_SIZE = 2**19
+_BLOCK_SIZE = 2**20
 _CANDIDATES_AT_ONCE = 2048
 _ROWS_FOR_CENTRE = 15
 
 
 def pack_bits(values: Array, *, one_per_column: bool) -> Array:
-    """Pack the last axis, of bits or of bytes, into 64-bit words."""
-    packed = np.packbits(values, axis=-1) if one_per_column else values
-    return _padded(packed, 8 * kernels.WORDS_AT_ONCE).view(np.uint64)
+    """Pack rows of bits, or of bytes, into 64-bit words."""
+    packed = np.packbits(values, axis=1) if one_per_column else values
+    padding = -packed.shape[1] % (8 * kernels.WORDS_AT_ONCE)
+    return np.ascontiguousarray(np.pad(packed, [(0, 0), (0, padding)])).view(np.uint64)
 
 
 @dataclass(frozen=True)
 class Space:
-    """A distance, and the largest absolute value among the rows that it will compare."""
+    """A table of descriptors, their distance, and their largest absolute value. Rows are named by int32 arrays."""
 
+    table: Array
     distance: str
     magnitude: float = 1.0
 
-    def between(
-        self, first: Array, first_rows: Array, second: Array, second_rows: Array, out: Array | None = None
-    ) -> Array:
-        """The exact distance of each listed pair of rows. The caller has checked that the rows exist."""
-        out = np.empty(len(first_rows)) if out is None else out
+    def between(self, firsts: Array, seconds: Array) -> Array:
+        """The exact distance of each pair of rows."""
+        out = np.empty(len(firsts))
         if self.distance == "hamming":
-            kernels.pair_hamming(first, first_rows, second, second_rows, out)
+            kernels.pair_hamming(self.table, firsts, seconds, out)
         else:
-            kernels.pair_distances(first, first_rows, second, second_rows, self.distance == "l2", out)
+            kernels.pair_distances(self.table, firsts, seconds, self.distance == "l2", out)
         return out
 
 
 class _Operand(NamedTuple):
-    rows: Array
     prepared: Array
     norms: Array
     is_exact: bool
@@ -64,106 +67,101 @@ class _Operand(NamedTuple):
 class Queries:
     """Rows that are compared with one set of candidates after another."""
 
-    def __init__(self, rows: Array, space: Space) -> None:
-        self._space = space
-        self._power = 2 if space.distance == "l2" else 1
-        self._scale = 1.0
+    def __init__(self, space: Space, rows: Array) -> None:
+        self._space, self._rows = space, rows
+        self._listed = np.empty((2, 0), np.int32)
+        self._unit = 1.0  # what a distance of 1 is estimated as
         if space.distance != "hamming":
             self._scale = math.ldexp(1, min(_SCALED_EXPONENT - math.frexp(space.magnitude)[1], 500))
+            self._unit = self._scale ** (2 if space.distance == "l2" else 1)
             # The error grows with the distance from the centre. A median is not pulled away by an outlier.
-            sample = np.sort(rows[:: len(rows) // _ROWS_FOR_CENTRE + 1], axis=0)
+            sample = np.sort(space.table[rows[:: len(rows) // _ROWS_FOR_CENTRE + 1]], axis=0)
             self._centre = sample[len(sample) // 2].astype(np.float64)
-        self._unit = self._scale**self._power
-        self._own = self._operand(rows)
-        self._left = self._own.prepared * np.float32(-2) if space.distance == "l2" else self._own.prepared
-        # A block lacks each query's own squared norm.
-        self._missing = self._own.norms * (space.distance == "l2")
-        # With w columns, rounding costs under (w + 16) 2^-24 (|q|^p + |c|^p), and |c|^p <= 2 |q|^p + 2 d.
-        self._relative = 2 * (rows.shape[1] + 16) * _ROUNDOFF
-        self._slack = 1.5 * self._relative * self._own.norms + _UNDERFLOW
+        self._left, norms, self._is_exact = self._operand(rows)
+        if space.distance == "l2":
+            # (-2q, 1, |q|^2) times (c, |c|^2, 1) is the squared distance.
+            self._left *= -2
+            self._left[:, -2], self._left[:, -1] = 1, norms
+        # With w columns, rounding costs under (3w + 16) 2^-24 (|q|^p + |c|^p), and |c|^p <= 2 |q|^p + 2d.
+        self._relative = 2 * (3 * space.table.shape[1] + 16) * _ROUNDOFF
+        self._slack = 1.5 * self._relative * norms + _UNDERFLOW
 
     def nearest(self, candidates: Array) -> tuple[Array, Array]:
-        """For each query, the index of its nearest candidate (the lowest, in a tie) and their distance."""
+        """For each query, the position of its nearest candidate (the first, in a tie) and their distance."""
         other = self._operand(candidates)
-        exact = self._own.is_exact and other.is_exact
-        growth = 1 if exact else (1 + self._relative) / (1 - self._relative)
-        margins = (growth * (self._missing + self._slack) + self._slack - self._missing) * (not exact)
-        shortlists = []
-        for part, block, offsets in self._blocks(other):
-            listed = np.empty((2, len(block) if exact else block.size), np.int32)
-            listed = listed[:, : kernels.list_nearest(block, offsets, growth, margins[part], exact, listed)]
-            rows, columns = listed[0] + np.int32(part.start), listed[1]
-            distances = self._space.between(self._own.rows, rows, other.rows, columns)
-            best = (
-                np.lexsort((distances, rows))[np.flatnonzero(np.diff(rows, prepend=-1))]
-                if len(rows) > len(block)
-                else slice(None)
-            )
-            shortlists.append((columns[best].copy(), distances[best]))
-        indices, distances = map(np.concatenate, zip(*shortlists, strict=True))
-        return indices, distances
+        exact = self._is_exact and other.is_exact
+        growth = (1 + self._relative) / (1 - self._relative)
+        margins = (growth + 1) * self._slack
+        nearest, distances = np.empty(len(self._rows), np.int32), np.empty(len(self._rows))
+        for part, block in self._blocks(other):
+            listed = self._list(len(block) if exact else block.size)
+            length = kernels.list_nearest(block, growth, margins[part], exact, listed)
+            rows, columns = listed[:, :length]
+            found = self._space.between(self._rows[part][rows], candidates[columns])
+            if length > len(block):
+                best = np.lexsort((found, rows))[np.diff(rows, prepend=-1) > 0]
+                columns, found = columns[best], found[best]
+            nearest[part], distances[part] = columns, found
+        return nearest, distances
 
     def count_closer(self, candidates: Array, thresholds: Array) -> Array:
         """For each of a query's thresholds, count the candidates closer than it, and those no farther (last axis)."""
         counts = np.zeros((*thresholds.shape, 2), np.int64)
         for start in range(0, len(candidates), _CANDIDATES_AT_ONCE):
-            other = self._operand(candidates[start : start + _CANDIDATES_AT_ONCE])
-            exact = self._own.is_exact and other.is_exact
+            tile = candidates[start : start + _CANDIDATES_AT_ONCE]
+            other = self._operand(tile)
+            exact = self._is_exact and other.is_exact
             bands = self._bands(thresholds, exact)
-            for part, block, offsets in self._blocks(other):
-                listed = np.empty((2, 0 if exact else block.size * thresholds.shape[1]), np.int32)
-                length = kernels.count_below(block, offsets, bands[part], exact, counts[part], listed)
-                if length:
+            for part, block in self._blocks(other):
+                listed = self._list(0 if exact else block.size * thresholds.shape[1])
+                if length := kernels.count_below(block, bands[part], exact, counts[part], listed):
                     slots, columns = listed[:, :length]
-                    rows = slots // np.int32(thresholds.shape[1]) + np.int32(part.start)
-                    distances = self._space.between(self._own.rows, rows, other.rows, columns)
-                    limits, tally = thresholds[part].ravel(), counts[part].reshape(-1, 2)
-                    tally[:, 0] += np.bincount(slots[distances < limits[slots]], minlength=len(tally))
-                    tally[:, 1] += np.bincount(slots[distances <= limits[slots]], minlength=len(tally))
+                    found = self._space.between(self._rows[part][slots // thresholds.shape[1]], tile[columns])
+                    limits, tally = thresholds[part].ravel()[slots], counts[part].reshape(-1, 2)
+                    tally[:, 0] += np.bincount(slots[found < limits], minlength=len(tally))
+                    tally[:, 1] += np.bincount(slots[found <= limits], minlength=len(tally))
         return counts
 
+    def _list(self, length: int) -> Array:
+        """Room for the worst case. Little of it is ever touched, but fresh pages are slow, so it is reused."""
+        if self._listed.shape[1] < length:
+            self._listed = np.empty((2, max(length, 4 * self._listed.shape[1])), np.int32)
+        return self._listed
+
     def _bands(self, thresholds: Array, exact: bool) -> Array:
-        """Around each threshold, the range of a block's values that may tie with it."""
+        """Around each threshold, the range of estimates that may tie with it."""
         if exact:
             bands = np.stack([np.ceil(thresholds), np.floor(thresholds)], axis=-1) * self._unit
         else:
             scaled = thresholds * self._unit
             doubt = self._slack[:, None] + self._relative * scaled
             bands = np.stack([scaled - doubt, scaled + doubt], axis=-1)
-        return (bands - self._missing[:, None, None]).clip(max=1e38).astype(np.float32)
+        return bands.astype(np.float32)
 
     def _operand(self, rows: Array) -> _Operand:
-        rows = np.ascontiguousarray(rows)
+        table, is_l2 = self._space.table, self._space.distance == "l2"
         if self._space.distance == "hamming":
-            return _Operand(rows, rows, np.zeros(len(rows)), True)
-        prepared = np.empty(rows.shape, np.float32)
-        is_whole = kernels.centre_rows(rows, self._centre, self._scale, prepared)
-        if self._space.distance == "l2":
-            norms = np.vecdot(prepared, prepared)
+            return _Operand(table[rows], np.zeros(len(rows)), True)
+        width = table.shape[1]
+        prepared = np.empty((len(rows), width + (2 if is_l2 else -width % kernels.COLUMNS_AT_ONCE)), np.float32)
+        is_whole = kernels.centre_rows(table, rows, self._centre, self._scale, prepared)
+        centred = prepared[:, :width]
+        if is_l2:
+            prepared[:, -2] = norms = np.vecdot(centred, centred)
+            prepared[:, -1] = 1
         else:
-            norms, prepared = np.abs(prepared).sum(axis=1), _padded(prepared, kernels.COLUMNS_AT_ONCE)
-        norms = norms.astype(np.float64)
-        is_exact = is_whole and self._unit > _UNDERFLOW and 2 * norms.max() < _EXACT_BELOW * self._unit
-        return _Operand(rows, prepared, norms, bool(is_exact))
+            prepared[:, width:], norms = 0, np.abs(centred).sum(axis=1)
+        # No partial sum exceeds four times the largest norm, and float32 holds whole numbers up to 2^24.
+        is_exact = is_whole and 4 * float(norms.max()) < self._unit / _ROUNDOFF and self._unit > _UNDERFLOW
+        return _Operand(prepared, norms.astype(np.float64), is_exact)
 
-    def _blocks(self, other: _Operand) -> Iterator[tuple[slice, Array, Array]]:
-        """Estimate the distances of a few queries at a time: block + each column's offset + `_missing`."""
-        if self._space.distance == "l2":
-            right, offsets = other.prepared.T, other.norms.astype(np.float32)
-        else:
-            right, offsets = np.ascontiguousarray(other.prepared.T), np.zeros(len(other.rows), np.float32)
-        estimate = {"l2": np.matmul, "l1": kernels.block_l1, "hamming": kernels.block_hamming}[self._space.distance]
-        queries = len(self._left)
-        step = math.ceil(queries / math.ceil(queries * len(offsets) / _BLOCK_SIZE))
-        buffer = np.empty((step, len(offsets)), np.float32)
+    def _blocks(self, other: _Operand) -> Iterator[tuple[slice, Array]]:
+        """Estimate the distances of as many queries at a time as stay in the processor's cache."""
+        right = other.prepared.T if self._space.distance == "l2" else np.ascontiguousarray(other.prepared.T)
+        queries, candidates = len(self._left), len(other.prepared)
+        step = math.ceil(queries / math.ceil(queries * candidates / _BLOCK_SIZE))
+        buffer = np.empty((step, candidates), np.float32)
         for start in range(0, queries, step):
             part, block = slice(start, start + step), buffer[: queries - start]
-            estimate(self._left[part], right, block)
-            yield part, block, offsets
-
-
-def _padded(values: Array, multiple: int) -> Array:
-    """Add zeros to the last axis, up to a multiple of the width that a kernel takes at once."""
-    if missing := -values.shape[-1] % multiple:
-        return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, missing)])
-    return np.ascontiguousarray(values)
+            DISTANCES[self._space.distance](self._left[part], right, block)
+            yield part, block

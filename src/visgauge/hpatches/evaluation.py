@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from visgauge.arrays import Array
 from visgauge.errors import InputError, choose, choose_several, some_of
 from visgauge.hpatches.distances import DISTANCES
-from visgauge.hpatches.layouts import LEVELS
+from visgauge.hpatches.layouts import LEVELS, REFERENCE
 from visgauge.hpatches.loading import Loader
 from visgauge.hpatches.protocols import PROTOCOLS, Protocol
 from visgauge.hpatches.sources import Source, find_sources
@@ -59,17 +59,20 @@ def evaluate(
     # Each worker multiplies its own matrices, so BLAS must not start threads of its own.
     with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas"):
         lists = _lists(split, task_lists, wanted, sources, pool)
-        first = Loader(sources[0], lists.sequences, distance, pool)
+        loader = Loader(sources[0], lists.sequences, distance, pool)
+        patches = loader.layout.patches
         if lists.is_generated:
-            lists = generate_lists(lists.split, first.patches)
+            lists = generate_lists(lists.split, patches)
         wanted = _possible_tasks(lists, wanted, tasks is not None, notes)
         lists = lists.only(wanted)
+        lists.check_patches(patches, sources[0], pool)
         entries = []
         for source in sources:
-            loader = first if source is sources[0] else Loader(source, lists.sequences, distance, pool)
-            loader.check_same_patches(first)
+            if source is not sources[0]:
+                loader = Loader(source, lists.sequences, distance, pool)
+                _check_same_patches(lists.sequences, source, loader.layout.patches, sources[0], patches)
             entries.append(_score(source, loader, lists, wanted, chosen, pool, notes))
-        dataset = _dataset(lists, first.patches, pool, notes)
+        dataset = _dataset(lists, patches, pool, notes)
     return Result(
         benchmark="hpatches",
         protocol=chosen.name,
@@ -107,6 +110,15 @@ def _check_sources(sources: list[Source], split: Split, folder: Path | None) -> 
         source.check_split(split, known_splits(folder))
 
 
+def _check_same_patches(sequences: list[str], source: Source, patches: Array, first: Source, expected: Array) -> None:
+    for sequence, found, wanted in zip(sequences, patches, expected, strict=True):
+        if found != wanted:
+            raise InputError(
+                f"{source.where(sequence, REFERENCE)}: has {found} rows, but {first.where(sequence, REFERENCE)} has "
+                f"{wanted}, so they describe different patches"
+            )
+
+
 def _possible_tasks(lists: TaskLists, tasks: list[str], were_named: bool, notes: list[str]) -> list[str]:
     """With a single sequence, retrieval would be perfect for want of distractors."""
     if len(lists.sequences) > 1:
@@ -130,13 +142,11 @@ def _score(
     workers: Workers,
     notes: list[str],
 ) -> Entry:
-    lists.check_patches(loader.patches, source, workers)
-    tasks = {name: _TASKS[name](lists, protocol, workers) for name in names}
+    tasks = {name: _TASKS[name](lists, loader.layout, protocol, workers) for name in names}
     for level_name in workers.track(LEVELS, len(LEVELS), source.name):
-        level = loader.level(level_name)
+        level = loader.load(level_name)
         for task in tasks.values():
             task.add(level)
-        del level  # before the next one is loaded
     measured = {name: task.finish() for name, task in tasks.items()}
     for name, each in measured.items():
         if each.tie_gap > _NOTABLE_TIE_GAP and getattr(protocol, f"{name}_ties") != "grouped":

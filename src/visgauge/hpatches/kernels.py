@@ -1,8 +1,9 @@
-"""Compiled loops over descriptors and distances. They count, and know no protocol."""
+"""Compiled loops over descriptors and distances. They count, and know no protocol. Callers check that rows exist."""
 
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
@@ -14,58 +15,79 @@ WORDS_AT_ONCE = 4
 COLUMNS_AT_ONCE = 4
 _L1_TILE = 512
 _SEARCH_STRIDE = 64
+_CACHE_LINE = 64
+_PAIRS_AHEAD = 8
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _count_bits(context: Any, word: Any) -> Any:
-    return types.int32(types.uint64), lambda context, builder, signature, arguments: builder.trunc(
-        builder.ctpop(arguments[0]), context.get_value_type(types.int32)
-    )
+def _count_bits(typing_context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    """Ask for a cache line without waiting for it. Any address is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        for_reading, keep_close, is_data = flag(0), flag(3), flag(1)
+        builder.call(prefetch, [builder.inttoptr(arguments[0], pointer), for_reading, keep_close, is_data])
+
+    return types.void(types.intp), generate
 
 
 @kernel(
-    *(
-        (reads(kind, 2), reads("int32"), reads(kind, 2), reads("int32"), "boolean", writes("float64"))
-        for kind in _VALUE_TYPES
-    ),
+    *((reads(kind, 2), reads("int32"), reads("int32"), "boolean", writes("float64")) for kind in _VALUE_TYPES),
     reorder=True,
 )
-def pair_distances(
-    first: Array, first_rows: Array, second: Array, second_rows: Array, squared: bool, out: Array
-) -> None:
-    """The L1 or squared L2 distance of each pair of rows, from their differences in float64."""
+def pair_distances(table: Array, firsts: Array, seconds: Array, squared: bool, out: Array) -> None:
+    """The L1 or squared L2 distance of each pair of rows: in integers for bytes, else from differences in float64."""
     for pair in range(len(out)):
-        one, other = first[first_rows[pair]], second[second_rows[pair]]
-        total = 0.0
-        if squared:
+        # The second rows lie all over memory, and waiting for one takes longer than its sum.
+        coming = np.intp(table.ctypes.data) + seconds[min(pair + _PAIRS_AHEAD, len(out) - 1)] * table.strides[0]
+        for address in range(coming, coming + table.strides[0] + _CACHE_LINE - 1, _CACHE_LINE):
+            _prefetch(address)
+        one, other = table[firsts[pair]], table[seconds[pair]]
+        whole, total = np.int32(0), 0.0
+        # Four loops, since a condition inside one would keep it from using the best vector instructions.
+        if table.itemsize == 1 and squared:
+            for column in range(len(one)):
+                step = np.int32(one[column]) - np.int32(other[column])
+                whole = np.int32(whole + np.int32(step) * np.int32(step))
+        elif table.itemsize == 1:
+            for column in range(len(one)):
+                whole = np.int32(whole + abs(np.int32(np.int32(one[column]) - np.int32(other[column]))))
+        elif squared:
             for column in range(len(one)):
                 difference = np.float64(one[column]) - np.float64(other[column])
                 total += difference * difference
         else:
             for column in range(len(one)):
                 total += abs(np.float64(one[column]) - np.float64(other[column]))
-        out[pair] = total
+        out[pair] = whole + total
 
 
-@kernel((reads("uint64", 2), reads("int32"), reads("uint64", 2), reads("int32"), writes("float64")))
-def pair_hamming(first: Array, first_rows: Array, second: Array, second_rows: Array, out: Array) -> None:
+@kernel((reads("uint64", 2), reads("int32"), reads("int32"), writes("float64")))
+def pair_hamming(table: Array, firsts: Array, seconds: Array, out: Array) -> None:
     for pair in range(len(out)):
-        one, other = first[first_rows[pair]], second[second_rows[pair]]
-        total = 0
+        one, other = table[firsts[pair]], table[seconds[pair]]
+        total = np.uint64(0)
         for word in range(len(one)):
             total += _count_bits(one[word] ^ other[word])
         out[pair] = total
 
 
-@kernel(*((reads(kind, 2), reads("float64"), "float64", writes("float32", 2)) for kind in _VALUE_TYPES))
-def centre_rows(rows: Array, centre: Array, scale: float, out: Array) -> bool:
-    """Fill `out` with (rows - centre) x scale. Returns whether those differences are exact whole numbers."""
+@kernel(*((reads(kind, 2), reads("int32"), reads("float64"), "float64", writes("float32", 2)) for kind in _VALUE_TYPES))
+def centre_rows(table: Array, rows: Array, centre: Array, scale: float, out: Array) -> bool:
+    """Start each row of `out` with (row - centre) x scale. Returns whether the differences are exact whole numbers."""
     is_whole = True
-    for row in range(len(rows)):
-        values, centred = rows[row], out[row]
+    for index in range(len(rows)):
+        values, centred = table[rows[index]], out[index]
         for column in range(len(values)):
             centred[column] = (values[column] - centre[column]) * scale
-        if is_whole:
+        if is_whole and table.itemsize > 1:
             for column in range(len(values)):
                 value, middle = np.float64(values[column]), centre[column]
                 is_whole &= (value == middle) | ((np.floor(value) == value) & (np.floor(middle) == middle))
@@ -84,9 +106,8 @@ def block_l1(queries: Array, transposed: Array, out: Array) -> None:
                 third, fourth = transposed[at + 2, start:], transposed[at + 3, start:]
                 one, two, three, four = query[at], query[at + 1], query[at + 2], query[at + 3]
                 for column in range(len(totals)):
-                    totals[column] += (abs(first[column] - one) + abs(second[column] - two)) + (
-                        abs(third[column] - three) + abs(fourth[column] - four)
-                    )
+                    half = abs(first[column] - one) + abs(second[column] - two)
+                    totals[column] += half + (abs(third[column] - three) + abs(fourth[column] - four))
 
 
 @kernel((reads("uint64", 2), reads("uint64", 2), writes("float32", 2)))
@@ -105,14 +126,13 @@ def block_hamming(queries: Array, transposed: Array, out: Array) -> None:
 
 
 @helper
-def _add_offsets(values: Array, offsets: Array) -> np.float32:
-    """Add in place, and return the least sum."""
-    least = np.float32(np.inf)
-    for column in range(len(values)):
-        value = values[column] + offsets[column]
-        values[column] = value
-        least = value if value < least else least
-    return least
+def _least(values: Array) -> np.float32:
+    """The least value, or 0 if that is negative. Floats from 0 up order as their bits do, and those vectorise."""
+    bits = values.view(np.int32)
+    least = bits[0]
+    for column in range(len(bits)):
+        least = min(least, bits[column])
+    return np.int32(max(least, 0)).view(np.float32)
 
 
 @helper
@@ -133,33 +153,28 @@ def _list_between(values: Array, low: Any, high: Any, owner: int, listed: Array,
     return length
 
 
-@kernel(
-    (writes("float32", 2), reads("float32"), "float64", reads("float64"), "boolean", writes("int32", 2)), reorder=True
-)
-def list_nearest(block: Array, offsets: Array, growth: float, margins: Array, exact: bool, listed: Array) -> int:
-    """List (row, column) for each value up to growth x its row's least + margin; if `exact`, only a row's first."""
+@kernel((reads("float32", 2), "float64", reads("float64"), "boolean", writes("int32", 2)))
+def list_nearest(block: Array, growth: float, margins: Array, exact: bool, listed: Array) -> int:
+    """List (row, column) for each value up to growth x its row's least + margin; if `exact`, only the first least."""
     length = 0
     for row in range(len(block)):
         values = block[row]
-        least = _add_offsets(values, offsets)
-        limit = max(least, np.float32(growth * least + margins[row]))
-        length = _list_between(values, least, limit, row, listed, length, 1 if exact else len(values))
+        least = _least(values)
+        limit, most = (least, 1) if exact else (np.float32(growth * least + margins[row]), len(values))
+        length = _list_between(values, np.float32(-np.inf), limit, row, listed, length, most)
     return length
 
 
-@kernel(
-    (writes("float32", 2), reads("float32"), reads("float32", 3), "boolean", writes("int64", 3), writes("int32", 2)),
-    reorder=True,
-)
-def count_below(block: Array, offsets: Array, bands: Array, exact: bool, counts: Array, listed: Array) -> int:
-    """For each (low, high) in a row's bands, count its values under low, and those up to high.
+@kernel((reads("float32", 2), reads("float32", 3), "boolean", writes("int64", 3), writes("int32", 2)))
+def count_below(block: Array, bands: Array, exact: bool, counts: Array, listed: Array) -> int:
+    """For each (low, high) in a row's bands, add the number of its values under low, and of those up to high.
 
     Unless `exact`, the values inside a band are in doubt: they are not counted, but listed as (band, column).
     """
     length = 0
     for row in range(len(block)):
         values = block[row]
-        least = _add_offsets(values, offsets)
+        least = _least(values)
         for band in range(bands.shape[1]):
             low, high = bands[row, band, 0], bands[row, band, 1]
             if high < least:
@@ -171,7 +186,9 @@ def count_below(block: Array, offsets: Array, bands: Array, exact: bool, counts:
             counts[row, band, 0] += under
             counts[row, band, 1] += up_to if exact else under
             if up_to > under and not exact:
-                length = _list_between(values, low, high, row * bands.shape[1] + band, listed, length, up_to - under)
+                length = _list_between(
+                    values, low, high, row * bands.shape[1] + band, listed, length, int(up_to - under)
+                )
     return length
 
 

@@ -17,6 +17,26 @@ IMBALANCE = 5
 CHANGES = {"illumination": "i_", "viewpoint": "v_"}
 
 
+class Layout:
+    """Where a level's descriptors lie in one table: by image, the reference first; then by sequence; then by patch."""
+
+    def __init__(self, patches: Array) -> None:
+        self.patches = patches
+        self.starts = (patches.cumsum() - patches).astype(np.int32)
+        self.total = int(patches.sum())
+
+    def span(self, sequence: int) -> slice:
+        """A sequence's rows within one image."""
+        return slice(self.starts[sequence], self.starts[sequence] + self.patches[sequence])
+
+    def rows(self, sequences: Array | int, patches: Array) -> Array:
+        """The rows of some patches in the reference image."""
+        return (self.starts.take(sequences) + patches).astype(np.int32, copy=False)
+
+    def in_image(self, rows: Array, images: Array | int) -> Array:
+        return rows + images * self.total
+
+
 def groups(sequences: Sequence[str]) -> dict[str, Array]:
     """The positions of all the sequences, then of those of each kind of change that occurs."""
     by_change = {

@@ -28,7 +28,8 @@ def summarise(
     tasks: Mapping[str, list[Cell] | None],
 ) -> tuple[list[Score], dict[str, Array]]:
     """Give the scores and curves of the tasks. A task's cells are worked out from `per_sequence` unless given."""
-    scores, curves = [], {}
+    scores = []
+    curves: dict[str, Array] = {}
     for task, given in tasks.items():
         for measure, name, by_level, items in given or _CELLS[task](per_sequence, sequences, protocol):
             scores.append(Score(measure, name, float(by_level.mean()), items))

@@ -6,7 +6,8 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.saliency import kernels
-from visgauge.saliency.inputs import Mask, fitted
+from visgauge.saliency.inputs import Mask
+from visgauge.saliency.protocols import Protocol
 
 # What is kept of each map. The last axis of `weighted_errors`, and those of length 2 elsewhere, are
 # (background, foreground).
@@ -31,30 +32,13 @@ def mask_record(mask: Mask) -> Array:
     return np.array([(np.frombuffer(digest, np.uint8), *facts)], MASK_RECORD)
 
 
-class Counter:
-    """Counts maps against one mask. `weighted` adds the distance transform and blur that only weighted F needs."""
-
-    def __init__(self, foreground: Array, *, weighted: bool, stretched: bool) -> None:
-        foreground = np.ascontiguousarray(foreground)
-        self._weighted, self._stretched = weighted, stretched
-        self._zones = np.empty(foreground.shape, np.uint8)
-        kernels.label_zones(foreground, self._zones)
-        if weighted:
-            offsets = np.empty(foreground.shape, np.int32)
-            self._spans = np.empty((len(foreground), 2), np.int32)
-            kernels.scan_columns(foreground, offsets, self._spans)
-            self._weights = np.empty(foreground.shape, np.uint32)
-            self._border = kernels.weigh_background(offsets, kernels.WEIGHTS, self._weights)
-
-    def count(self, levels: Array, records: Array, index: int) -> None:
-        """Fill the zeroed `records[index]` for an 8-bit map, which is resized to the mask if need be."""
-        records["resized"][index] = levels.shape != self._zones.shape
-        levels = fitted(levels, self._zones.shape)
-        low, high = kernels.count_levels(
-            levels.ravel(), self._zones.ravel(), records["histogram"][index], records["moments"][index]
-        )
-        if self._weighted:
-            if low == high or not self._stretched:
-                low, high = 0, 255
-            errors = kernels.weigh_errors(levels, self._weights, self._spans, self._border, low, high)
-            records["weighted_errors"][index] = errors
+def count_maps(foreground: Array, maps: Array, protocol: Protocol) -> Array:
+    """Give a record for each of some 8-bit maps of the mask's shape. All of them share the work on the mask."""
+    names = ("histogram", "moments", "weighted_errors")
+    counts = [np.zeros(len(maps), MAP_RECORD[name]) for name in names]
+    weighted, stretched = "weighted_f" in protocol.measures, protocol.stretch != "none"
+    kernels.count_maps(np.ascontiguousarray(foreground), maps, kernels.WEIGHTS, weighted, stretched, *counts)
+    records = np.zeros(len(maps), MAP_RECORD)
+    for name, values in zip(names, counts, strict=True):
+        records[name] = values
+    return records

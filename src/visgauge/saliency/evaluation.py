@@ -13,13 +13,14 @@ from visgauge.images import read_image
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike, absolute
 from visgauge.results import Dataset, Entry, Result
-from visgauge.saliency.counting import MAP_RECORD, MASK_RECORD, mask_record
+from visgauge.saliency.counting import MAP_RECORD, MASK_RECORD, count_maps, mask_record
 from visgauge.saliency.folders import DatasetFolder, find
-from visgauge.saliency.inputs import as_map, as_mask
+from visgauge.saliency.inputs import as_map, as_mask, fitted
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.summary import make_dataset, make_entry, make_result
 
 _MASKS_PER_TASK = 4
+_MAP_BYTES_AT_ONCE = 2**25
 
 
 class _Counted(NamedTuple):
@@ -86,11 +87,24 @@ def _count_files(protocol: Protocol, threads: int, images: list[list[str]]) -> _
         with blaming(mask_path):
             mask = as_mask(*read_image(mask_path, threads))
         counted.masks[index : index + 1] = mask_record(mask)
-        counter = protocol.counter(mask.foreground)
-        for method, path in enumerate(map_paths):
-            with blaming(path):
-                pixels = read_image(path, threads).pixels
-                counter.count(as_map(pixels), counted.maps[method], index)
-            if pixels.dtype == np.uint16:
-                counted.sixteen_bit_peaks[method] = max(counted.sixteen_bit_peaks[method], pixels.max())
+        step = max(_MAP_BYTES_AT_ONCE // mask.foreground.size, 1)
+        for start in range(0, methods, step):
+            part = slice(start, start + step)
+            maps, resized, peaks = _read_maps(map_paths[part], mask.foreground.shape, threads)
+            counted.maps[part, index] = count_maps(mask.foreground, maps, protocol)
+            counted.maps["resized"][part, index] = resized
+            counted.sixteen_bit_peaks[part] = np.maximum(counted.sixteen_bit_peaks[part], peaks)
     return counted
+
+
+def _read_maps(paths: list[str], shape: tuple[int, ...], threads: int) -> tuple[Array, list[bool], list[int]]:
+    """The maps at the mask's size; which of them were resized; and the highest value of each that is 16-bit."""
+    maps, resized, peaks = np.empty((len(paths), *shape), np.uint8), [], []
+    for index, path in enumerate(paths):
+        with blaming(path):
+            pixels = read_image(path, threads).pixels
+            levels = as_map(pixels)
+            maps[index] = fitted(levels, shape)
+        resized.append(levels.shape != shape)
+        peaks.append(int(pixels.max()) if pixels.dtype == np.uint16 else 0)
+    return maps, resized, peaks

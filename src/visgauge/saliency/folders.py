@@ -15,7 +15,9 @@ from visgauge.saliency.pairing import image_files, mask_files, method_name, pair
 _MASKS = re.compile(
     r"(?:^|[-_ ])(?:masks?|gts?|gt_object|ground[-_ ]?truths?(?:[-_ ]masks?)?|labels?|annotations?)$", re.I
 )
-_PHOTOS_AND_MASKS = "imgs"
+_MASKS_OF_2015, _MAPS_OF_2015 = "imgs", "Saliency"
+# How far above its maps a dataset's folder may be, as in SOD/predictions/DSS.
+_DEPTH = 2
 
 
 class Method(NamedTuple):
@@ -55,8 +57,7 @@ def find(
 ) -> list[DatasetFolder]:
     """Pair every method's maps with every dataset's masks."""
     datasets = _datasets(given_folders(masks, notes), notes)
-    found = (source for folder in given_folders(predictions, notes) for source in _sources(folder, datasets))
-    sources = list({(source.dataset.name, absolute(source.folder)): source for source in found}.values())
+    sources = _sources(given_folders(predictions, notes), datasets)
     faults = []
     for source, owner in zip(sources, distinct_names([source.owner for source in sources]), strict=True):
         faults += _add_methods(source, owner, notes)
@@ -112,58 +113,50 @@ def _mask_folder(folder: Path) -> Path | None:
     if image_files(files):
         return folder
     named = [name for name in folders if _MASKS.search(name)]
-    named = named or [name for name in folders if name.casefold() == _PHOTOS_AND_MASKS]
+    named = named or [name for name in folders if name.casefold() == _MASKS_OF_2015]
     return folder / named[0] if len(named) == 1 and image_files(listing(folder / named[0]).files) else None
 
 
 def _dataset_owner(folder: Path) -> Path:
     name = _MASKS.sub("", folder.name)
-    return folder.parent if name.casefold() in ("", _PHOTOS_AND_MASKS) else folder.with_name(name)
+    return folder.parent if name.casefold() in ("", _MASKS_OF_2015) else folder.with_name(name)
 
 
-def _sources(folder: Path, datasets: list[DatasetFolder], nested: bool = False) -> Iterator[_Source]:
-    """Resolve one argument: a folder of maps, a method with a subfolder per dataset, or a folder of either."""
+def _sources(arguments: list[Path], datasets: list[DatasetFolder]) -> list[_Source]:
+    """Find the folders of maps, the dataset that each is for, and the folder that names its method."""
+    found = {
+        absolute(folder): (folder, argument) for argument in arguments for folder in _map_folders(argument, datasets)
+    }
+    sources, by_dataset, unlabelled = [], False, []
+    for path, (folder, argument) in found.items():
+        # Datasets reuse file names, so among several only the path can say which one some maps are for.
+        for depth, parent in enumerate([path, *path.parents][: _DEPTH + 1]):
+            if len(named := [dataset for dataset in datasets if dataset.is_named(parent.name)]) == 1:
+                sources.append(_Source(parent.parent / path.relative_to(parent), named[0], folder))
+                by_dataset |= depth == 0 and folder != argument
+                break
+        else:
+            sources.append(_Source(path, datasets[0], folder))
+            unlabelled += [folder] if len(datasets) > 1 or folder != argument else []
+    # Beside methods with a subfolder per dataset, a subfolder of another name is another dataset, not a method.
+    if unlabelled and (by_dataset or len(datasets) > 1):
+        wanted = some_of([dataset.name for dataset in datasets], 10)
+        raise InputError(f"{unlabelled[0]}: which dataset are these maps for? Name their folder after it: {wanted}")
+    return sources
+
+
+def _map_folders(folder: Path, datasets: list[DatasetFolder], depth: int = 0) -> Iterator[Path]:
+    """Descend through folders that are named after datasets or methods, to those that hold maps."""
     files, folders = listing(folder)
-    owner = absolute(folder)
-    by_dataset = [
-        _Source(owner, dataset, _maps_in(folder / name))
-        for dataset in datasets
-        for name in folders
-        if dataset.is_named(name) and absolute(folder / name) != absolute(dataset.folder)
-    ]
-    if by_dataset:
-        for source in by_dataset:
-            inner = listing(source.folder)
-            is_folder_of_methods = not nested and inner.folders and not image_files(inner.files)
-            yield from _sources(source.folder, [source.dataset], True) if is_folder_of_methods else [source]
-    elif image_files(files):
-        dataset = _dataset_of(folder, datasets)
-        yield _Source(owner.parent if dataset.is_named(owner.name) else owner, dataset, folder)
-    elif folders and not nested:
-        for name in folders:
-            yield from _sources(folder / name, datasets, nested=True)
+    inner = [name for name in folders if all(absolute(folder / name) != absolute(each.folder) for each in datasets)]
+    named = [name for name in inner if any(dataset.is_named(name) for dataset in datasets)]
+    if not named and image_files(files):
+        yield folder
+    elif inner and depth <= _DEPTH:
+        for name in named or ([_MAPS_OF_2015] if _MAPS_OF_2015 in inner else inner):
+            yield from _map_folders(folder / name, datasets, depth + 1)
     else:
-        wanted = some_of([dataset.name for dataset in datasets])
-        raise InputError(f"{folder}: holds no maps, and no subfolder named after a dataset ({wanted})")
-
-
-def _maps_in(folder: Path) -> Path:
-    """The 2015 layout keeps a dataset's maps in its `Saliency` folder."""
-    return folder / "Saliency" if (folder / "Saliency").is_dir() else folder
-
-
-def _dataset_of(folder: Path, datasets: list[DatasetFolder]) -> DatasetFolder:
-    """Datasets reuse file names, so among several only the path can say which one some maps are for."""
-    if len(datasets) == 1:
-        return datasets[0]
-    for part in reversed(absolute(folder).parts[-3:]):
-        named = [dataset for dataset in datasets if dataset.is_named(part)]
-        if len(named) == 1:
-            return named[0]
-    raise InputError(
-        f"{folder}: which dataset are these maps for? Put them in a subfolder named after it: "
-        + some_of([dataset.name for dataset in datasets], 10)
-    )
+        raise InputError(f"{folder}: holds no maps")
 
 
 def _add_methods(source: _Source, owner: str, notes: list[str]) -> list[str]:

@@ -31,7 +31,7 @@ def as_map(pixels: Array) -> Array:
 
 
 def as_mask(pixels: Array, has_palette: bool = False) -> Mask:
-    """Cut a mask at > 128, unless it is 0/1, black and one colour, or a palette of labels: then all but black counts."""
+    """Cut at > 128. In a mask of 0/1, of black and one colour, or of palette labels, all but black is object."""
     pixels = _channels_last(pixels)
     if pixels.dtype.kind == "f" and pixels.max() >= 2:
         pixels = pixels / 255
@@ -126,9 +126,17 @@ def _labels_in_white(levels: Array, has_palette: bool) -> Array:
         if is_coloured and painted.all() and not is_one_colour:
             raise InputError("is in colour and has no black, so its background is unknown; save it as black and white")
         return painted * np.uint8(255)
-    if is_coloured:
+    return _share_of_colour(levels, brightness) if is_coloured else levels
+
+
+def _share_of_colour(levels: Array, brightness: Array) -> Array:
+    """Read black and one colour that compression or anti-aliasing has smeared, as the share of that colour."""
+    colour = levels[brightness > brightness.max() / 2].mean(axis=0).astype(np.float32)
+    shares = levels @ colour / (colour @ colour)
+    is_one_hue = np.abs(levels - shares[:, :, None] * colour).max() < colour.max() / 2
+    if not is_one_hue or (np.abs(shares - 0.5) < 0.25).mean() > 0.2 or shares.min() > 0.25:
         raise InputError("holds several colours (a photo?), but a mask must be grey, or black and one colour")
-    return levels
+    return np.rint(255 * shares.clip(max=1)).astype(np.uint8)
 
 
 def _brightness_and_tint(levels: Array) -> tuple[Array, Array]:

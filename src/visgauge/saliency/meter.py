@@ -11,8 +11,8 @@ from visgauge.arrays import Array, as_array
 from visgauge.errors import InputError, blaming
 from visgauge.parallel import Workers
 from visgauge.results import Result
-from visgauge.saliency.counting import MAP_RECORD, MASK_RECORD, mask_record
-from visgauge.saliency.inputs import CHANNEL_COUNTS, Mask, as_map, as_mask
+from visgauge.saliency.counting import MAP_RECORD, MASK_RECORD, count_maps, mask_record
+from visgauge.saliency.inputs import CHANNEL_COUNTS, Mask, as_map, as_mask, fitted
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.summary import image_scores, make_dataset, make_entry, make_result
 
@@ -111,9 +111,10 @@ def _count(prediction: Any, mask: Any, protocol: Protocol, which: str) -> tuple[
         read_mask = as_mask(_in_memory(mask))
     if read_mask.is_faint:
         warnings.warn("A mask is not black but has no level above 128 (0.5), so it counts as empty.", stacklevel=3)
-    record = np.zeros(1, MAP_RECORD)
     with blaming(f"prediction{which}"):
-        protocol.counter(read_mask.foreground).count(as_map(_in_memory(prediction)), record, 0)
+        levels = as_map(_in_memory(prediction))
+        record = count_maps(read_mask.foreground, fitted(levels, read_mask.foreground.shape)[None], protocol)
+    record["resized"] = levels.shape != read_mask.foreground.shape
     return read_mask, record
 
 

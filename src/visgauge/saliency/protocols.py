@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from visgauge.arrays import Array
 from visgauge.errors import choose, choose_several
-from visgauge.saliency.counting import Counter
 from visgauge.saliency.counts import Stretch
 from visgauge.saliency.measures import (
     Curve,
@@ -28,9 +26,6 @@ class Protocol:
     stretch: Stretch
     measures: Mapping[str, Measure]
     curves: Mapping[str, Curve]
-
-    def counter(self, foreground: Array) -> Counter:
-        return Counter(foreground, weighted="weighted_f" in self.measures, stretched=self.stretch != "none")
 
 
 MODERN = Protocol(

@@ -16,7 +16,7 @@ from visgauge.saliency.counts import Counts
 from visgauge.saliency.measures import Curve, Measure, Term
 from visgauge.saliency.protocols import Protocol, choose_protocol
 
-_IMAGES_AT_ONCE = 128
+_IMAGES_AT_ONCE = 64
 _MASK_NOTES = {
     "empty": "are empty, so their F-measures are 0",
     "full": "are all object",
@@ -36,7 +36,7 @@ def make_entry(method: str, dataset: str, path: str | None, maps: Array, protoco
     batches = [maps[start : start + _IMAGES_AT_ONCE] for start in range(0, len(maps), _IMAGES_AT_ONCE)]
     by_image, sums, defined = zip(*workers.map(partial(_summarise, protocol), batches), strict=True)
     images = {term: sum(batch[term] for batch in defined) for term in defined[0]}
-    means = {term: sum(batch[term] for batch in sums) / max(count, 1) for term, count in images.items()}
+    means = {term: np.sum([batch[term] for batch in sums], axis=0) / max(count, 1) for term, count in images.items()}
     scores = [
         Score(name, "all", float(_reduced(measure, means)), images[measure.terms[0]])
         for name, measure in protocol.measures.items()
@@ -120,7 +120,8 @@ def _notes(dataset: Dataset, entries: list[Entry]) -> Iterator[str]:
         yield f"{dataset.name}: AUC leaves out {among(undefined, 'images')}, since an empty or full mask has none."
     for entry in own:
         if entry.per_item["resized"].any():
-            yield f"{entry.method} on {dataset.name}: {among(entry.per_item['resized'], 'maps')} were resized to their masks."
+            resized = among(entry.per_item["resized"], "maps")
+            yield f"{entry.method} on {dataset.name}: {resized} were resized to their masks."
 
 
 def _fields(records: Array) -> dict[str, Array]:

@@ -19,7 +19,7 @@ class Cell(NamedTuple):
 
 
 class Measured(NamedTuple):
-    """`tie_gap` is how far the order of ties can move the task's AP. `cells` are given if the kept arrays are coarser."""
+    """`tie_gap` is how far the order of ties can move the AP. `cells` are given if the kept arrays are coarser."""
 
     per_sequence: dict[str, Array]
     tie_gap: float

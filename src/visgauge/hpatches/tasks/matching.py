@@ -7,8 +7,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.hpatches.distances import Queries, Space
-from visgauge.hpatches.layouts import IMAGES, TARGETS, groups
-from visgauge.hpatches.loading import Level
+from visgauge.hpatches.layouts import IMAGES, TARGETS, Layout, groups
 from visgauge.hpatches.protocols import Protocol
 from visgauge.hpatches.task_lists import TaskLists
 from visgauge.hpatches.tasks import Cell, Measured
@@ -17,40 +16,42 @@ from visgauge.parallel import Workers
 
 
 class Matching:
-    def __init__(self, task_lists: TaskLists, protocol: Protocol, workers: Workers) -> None:
-        self._protocol, self._workers = protocol, workers
+    def __init__(self, task_lists: TaskLists, layout: Layout, protocol: Protocol, workers: Workers) -> None:
+        self._layout, self._protocol, self._workers = layout, protocol, workers
+        # The longest go first, so that no worker is left alone with one at the end.
+        self._order = np.argsort(-layout.patches)
         self._levels: list[Array] = []
 
-    def add(self, level: Level) -> None:
-        # The longest go first, so that no worker is left alone with one at the end.
-        order = np.argsort([-len(sequence) for sequence in level.sequences])
-        match = partial(_match, self._protocol, level.space)
-        matched = np.array(list(self._workers.map(match, [level.sequences[index] for index in order])))
-        self._levels.append(matched[np.argsort(order)])
+    def add(self, level: Space) -> None:
+        matched = np.array(
+            list(self._workers.map(partial(_match, self._protocol, self._layout, level), self._order.tolist()))
+        )
+        self._levels.append(matched[np.argsort(self._order)])
 
     def finish(self) -> Measured:
         precisions, successes, gaps = np.stack(self._levels, axis=1).transpose(3, 0, 1, 2)
         return Measured({"matching_ap": precisions, "matching_success": successes}, float(gaps.mean()))
 
 
-def _match(protocol: Protocol, space: Space, sequence: Array) -> Array:
+def _match(protocol: Protocol, layout: Layout, space: Space, sequence: int) -> Array:
     """For each target: the AP of the N matches ranked by distance, the share that are right, and the tie gap.
 
     A match is right if it has the reference patch's index. Recall is measured against all N patches, so AP never
     exceeds the share of right matches. There is no mutual check and no ratio test. Balntas et al., CVPR 2017.
     """
-    queries = Queries(sequence[:, 0], space)
+    references = layout.rows(sequence, np.arange(layout.patches[sequence]))
+    queries = Queries(space, references)
     rows = []
     for image in range(1, IMAGES):
-        nearest, distances = queries.nearest(sequence[:, image])
-        is_right = nearest == np.arange(len(sequence))
+        nearest, distances = queries.nearest(layout.in_image(references, image))
+        is_right = nearest == np.arange(len(references))
         ranking = tied = rank_list(distances, is_right, "grouped")
         if protocol.matching_ties == "listed":
             ranking = rank_list(distances, is_right, "listed")
         rows.append(
             [precision_sum(ranking, protocol.integration, protocol.matching_ties), is_right.sum(), tie_gap(tied)]
         )
-    return np.array(rows) / len(sequence)
+    return np.array(rows) / len(references)
 
 
 def cells(per_sequence: Mapping[str, Array], sequences: Sequence[str], protocol: Protocol) -> Iterator[Cell]:

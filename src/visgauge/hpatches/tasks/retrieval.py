@@ -1,15 +1,16 @@
 """Patch retrieval: a reference patch looks for its five counterparts in a pool of distractors."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from visgauge.arrays import Array
+from visgauge.errors import InputError
 from visgauge.hpatches.distances import Queries, Space
-from visgauge.hpatches.layouts import IMAGES, LEVELS, TARGETS, groups
-from visgauge.hpatches.loading import Level
+from visgauge.hpatches.layouts import IMAGES, LEVELS, TARGETS, Layout, groups
 from visgauge.hpatches.protocols import Protocol
 from visgauge.hpatches.task_lists import TaskLists
 from visgauge.hpatches.tasks import Cell, Measured
@@ -22,42 +23,40 @@ POOL_SIZES = (100, 500, 1000, 5000, 10000, 15000, 20000)
 class Retrieval:
     """Distractors are reference patches and the same at every level, so one pass over them serves all three."""
 
-    def __init__(self, task_lists: TaskLists, protocol: Protocol, workers: Workers) -> None:
-        self._queries, self._distractors = task_lists.of("retrieval")
-        self._protocol, self._workers = protocol, workers
-        self._to_positives: list[list[Array]] = []
+    def __init__(self, task_lists: TaskLists, layout: Layout, protocol: Protocol, workers: Workers) -> None:
+        self._layout, self._protocol, self._workers = layout, protocol, workers
+        queries, distractors = task_lists.of("retrieval")
+        self._owners, patches = np.concatenate([queries, distractors]).T
+        self._rows = layout.rows(self._owners, patches)
+        self._is_query = np.arange(len(self._rows)) < len(queries)
+        for sequence in np.unique(queries[:, 0]):
+            if (distractors[:, 0] == sequence).all():
+                raise InputError(
+                    f"{task_lists.where('retr_distractors')}: has no distractor from a sequence other than "
+                    f"{task_lists.sequences[sequence]}, whose queries could not fail"
+                )
+        self._to_positives: list[Array] = []
 
-    def add(self, level: Level) -> None:
-        distances, query_rows = [], []
-        for index, sequence in enumerate(level.sequences):
-            patches = self._queries[self._queries[:, 0] == index, 1]
-            rows = sequence.reshape(-1, sequence.shape[2])
-            targets = patches[:, None] * IMAGES + np.arange(1, IMAGES, dtype=np.int32)
-            found = level.space.between(rows, np.repeat(patches * IMAGES, TARGETS), rows, targets.ravel())
-            distances.append(np.sort(found.reshape(-1, TARGETS)))
-            query_rows.append(sequence[patches, 0])
-        self._to_positives.append(distances)
-        if len(self._to_positives) == len(LEVELS):
-            self._measured = self._search(level, query_rows)
+    def add(self, level: Space) -> None:
+        queries = self._rows[self._is_query]
+        distances = [level.between(queries, self._layout.in_image(queries, image)) for image in range(1, IMAGES)]
+        self._to_positives.append(np.sort(np.transpose(distances)))
+        self._last_level = level
 
     def finish(self) -> Measured:
-        return self._measured
-
-    def _search(self, level: Level, query_rows: list[Array]) -> Measured:
-        owners, patches = self._distractors.T
-        pool = np.empty((len(owners), query_rows[0].shape[1]), query_rows[0].dtype)
-        for index, sequence in enumerate(level.sequences):
-            pool[owners == index] = sequence[patches[owners == index], 0]
-        jobs = [
-            (rows, np.stack(distances, axis=1), np.flatnonzero(owners != index))
-            for index, (rows, *distances) in enumerate(zip(query_rows, *self._to_positives, strict=True))
-        ]
-        sums, gaps = zip(*self._workers.map(partial(_retrieve, self._protocol, level.space, pool), jobs), strict=True)
-        kept = {"retrieval_ap_sums": np.array(sums), "retrieval_queries": np.array(list(map(len, query_rows)))}
-        return Measured(kept, sum(gaps) / len(self._queries))
+        space = replace(self._last_level, table=self._last_level.table[self._rows])
+        to_positives = np.stack(self._to_positives, axis=1)
+        jobs = []
+        for sequence in range(len(self._layout.patches)):
+            is_own = self._owners == sequence
+            queries = np.flatnonzero(is_own & self._is_query).astype(np.int32)
+            jobs.append((queries, to_positives[queries], np.flatnonzero(~is_own & ~self._is_query).astype(np.int32)))
+        sums, gaps = zip(*self._workers.map(partial(_retrieve, self._protocol, space), jobs), strict=True)
+        kept = {"retrieval_ap_sums": np.array(sums), "retrieval_queries": np.array([len(job[0]) for job in jobs])}
+        return Measured(kept, sum(gaps) / len(to_positives))
 
 
-def _retrieve(protocol: Protocol, space: Space, pool: Array, job: tuple[Array, Array, Array]) -> tuple[Array, float]:
+def _retrieve(protocol: Protocol, space: Space, job: tuple[Array, Array, Array]) -> tuple[Array, float]:
     """Sum the APs of one sequence's queries, by level and by pool size; the last pool holds every distractor.
 
     A pool of size k is the five positives and the first k - 5 distractors from other sequences, or all of those if
@@ -66,10 +65,10 @@ def _retrieve(protocol: Protocol, space: Space, pool: Array, job: tuple[Array, A
     rows, to_positives, distractors = job
     if not len(rows):
         return np.zeros((len(LEVELS), len(POOL_SIZES) + 1)), 0.0
-    queries = Queries(rows, space)
+    queries = Queries(space, rows)
     thresholds = to_positives.reshape(len(rows), -1)
     ends = [0, *(size - TARGETS for size in POOL_SIZES), None]
-    added = [queries.count_closer(pool[distractors[start:stop]], thresholds) for start, stop in pairwise(ends)]
+    added = [queries.count_closer(distractors[start:stop], thresholds) for start, stop in pairwise(ends)]
     counts = np.cumsum(added, axis=0).reshape(-1, *to_positives.shape, 2)
     positives_through = (to_positives[..., None, :] <= to_positives[..., None]).sum(axis=-1)
     ranking = Ranking(counts[..., 0], counts[..., 1], positives_through)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from visgauge.arrays import Array
-from visgauge.hpatches.layouts import IMAGES, IMBALANCE, groups
-from visgauge.hpatches.loading import Level
+from visgauge.hpatches.distances import Space
+from visgauge.hpatches.layouts import IMBALANCE, Layout, groups
 from visgauge.hpatches.protocols import Protocol
 from visgauge.hpatches.task_lists import TaskLists
 from visgauge.hpatches.tasks import Cell, Measured
@@ -21,14 +21,6 @@ from visgauge.parallel import Workers
 
 NEGATIVES = ("intra", "inter")
 BIN_EDGES = 1024
-
-
-class _Pairs(NamedTuple):
-    """One list, ordered by its two sequences: the pairs of (a, b) start at `starts[a * sequences + b]`."""
-
-    first_rows: Array
-    second_rows: Array
-    starts: Array
 
 
 class _Scored(NamedTuple):
@@ -40,49 +32,32 @@ class _Scored(NamedTuple):
 
 
 class Verification:
-    def __init__(self, task_lists: TaskLists, protocol: Protocol, workers: Workers) -> None:
-        sequences = task_lists.sequences
+    def __init__(self, task_lists: TaskLists, layout: Layout, protocol: Protocol, workers: Workers) -> None:
         positives, *negatives = task_lists.of("verification")
         fifth = len(positives) // IMBALANCE
         lists = [positives[:fifth], positives[fifth:], *negatives]
-        self._lists = list(workers.map(partial(_in_memory_order, len(sequences)), lists))
-        self._groups, self._protocol, self._workers = groups(sequences), protocol, workers
-        self._bins: list[Array] = []
-        self._scored: list[dict[tuple[str, str], _Scored]] = []
+        self._sequences = list(zip(*workers.map(partial(_by_sequence, layout), lists), strict=True))
+        self._groups, self._protocol, self._workers = groups(task_lists.sequences), protocol, workers
+        self._levels: list[list[list[Array]]] = []
 
-    def add(self, level: Level) -> None:
-        sequences = range(len(level.sequences))
-        distances = list(self._workers.map(partial(_sorted_distances, level, self._lists), sequences))
-        jobs = [[distances[member] for member in members] for members in self._groups.values()]
-        merged = dict(zip(self._groups, self._workers.map(_merged, jobs), strict=True))
-        keys = [key for key in _keys(merged) if len(merged[key[0]][0]) and len(merged[key[0]][key[2]])]
-        lists = [(merged[group][0], merged[group][1], merged[group][position]) for group, _, position in keys]
-        scored = self._workers.map(partial(_score_exactly, self._protocol), lists)
-        self._scored.append({key[:2]: each for key, each in zip(keys, scored, strict=True)})
-        self._bins.append(np.array(list(self._workers.map(partial(_binned, _edges(merged["all"][1])), distances))))
+    def add(self, level: Space) -> None:
+        self._levels.append(list(self._workers.map(partial(_sorted_distances, level), self._sequences)))
 
     def finish(self) -> Measured:
-        gaps = [each.tie_gap for level in self._scored for (group, _), each in level.items() if group == "all"]
-        kept = {"verification_bins": np.stack(self._bins, axis=1)}
-        return Measured(kept, float(np.mean(gaps)), list(_cells(self._scored)))
+        jobs = [[level[member] for member in members] for members in self._groups.values() for level in self._levels]
+        ranked = self._workers.map(partial(_score_exactly, self._protocol), jobs)
+        by_group = {group: [next(ranked) for _ in self._levels] for group in self._groups}
+        bins = [_binned(level, edges) for level, (_, edges) in zip(self._levels, by_group["all"], strict=True)]
+        scored = {group: [by_kind for by_kind, _ in levels] for group, levels in by_group.items()}
+        gaps = [each.tie_gap for by_kind in scored["all"] for each in by_kind.values()]
+        return Measured({"verification_bins": np.stack(bins, axis=1)}, float(np.mean(gaps)), list(_cells(scored)))
 
 
 def cells(per_sequence: Mapping[str, Array], sequences: Sequence[str], protocol: Protocol) -> Iterator[Cell]:
     """Score from the binned distances. This is exact if the positives have at most 1,024 distinct distances."""
-    bins = {
-        group: per_sequence["verification_bins"][members].sum(axis=0) for group, members in groups(sequences).items()
-    }
-    scored = []
-    for level in range(len(bins["all"])):
-        lists = {group: each[level].astype(np.int64) for group, each in bins.items()}
-        scored.append(
-            {
-                (group, kind): _score_bins(protocol, *lists[group][[0, 1, position]])
-                for group, kind, position in _keys(lists)
-                if lists[group][0].any() and lists[group][position].any()
-            }
-        )
-    return _cells(scored)
+    bins = per_sequence["verification_bins"].astype(np.int64)
+    by_group = {group: bins[members].sum(axis=0) for group, members in groups(sequences).items()}
+    return _cells({group: [_score_bins(protocol, *level) for level in levels] for group, levels in by_group.items()})
 
 
 def curves(per_sequence: Mapping[str, Array]) -> dict[str, Array]:
@@ -93,53 +68,43 @@ def curves(per_sequence: Mapping[str, Array]) -> dict[str, Array]:
     return {f"verification_{name}": each / each[:, -1:] for name, each in lists.items() if each.any()}
 
 
-def _keys(by_group: Mapping[str, object]) -> list[tuple[str, str, int]]:
-    return [(group, kind, 2 + index) for group in by_group for index, kind in enumerate(NEGATIVES)]
+def _by_sequence(layout: Layout, pairs: Array) -> list[tuple[Array, Array]]:
+    """For each sequence, the two rows of its pairs, in memory order."""
+    sequence, image, patch, other_sequence, other_image, other_patch = pairs.T
+    # Sorting values is far faster than sorting indices, so each pair is packed into one number.
+    keys = (layout.rows(sequence, patch).astype(np.int64) << 3 | image) << 32
+    keys |= layout.in_image(layout.rows(other_sequence, other_patch), other_image)
+    keys.sort()
+    packed, seconds = (keys >> 32).astype(np.int32), keys.astype(np.int32)
+    firsts, starts = layout.in_image(packed >> 3, packed & 7), packed.searchsorted(layout.starts[1:] << 3)
+    return list(zip(np.split(firsts, starts), np.split(seconds, starts), strict=True))
 
 
-def _in_memory_order(sequences: int, pairs: Array) -> _Pairs:
-    first, first_image, first_patch, second, second_image, second_patch = pairs.T
-    # NumPy sorts 16-bit keys by radix.
-    keys = (first * sequences + second).astype(np.min_scalar_type(sequences**2))
-    order = np.argsort(keys, kind="stable")
-    starts = np.concatenate([[0], np.bincount(keys, minlength=sequences**2).cumsum()])
-    return _Pairs((first_patch * IMAGES + first_image)[order], (second_patch * IMAGES + second_image)[order], starts)
+def _sorted_distances(level: Space, lists: Sequence[tuple[Array, Array]]) -> list[Array]:
+    return [np.sort(level.between(firsts, seconds)) for firsts, seconds in lists]
 
 
-def _sorted_distances(level: Level, lists: Sequence[_Pairs], first: int) -> list[Array]:
-    rows = [sequence.reshape(-1, sequence.shape[2]) for sequence in level.sequences]
-    found = []
-    for pairs in lists:
-        starts = pairs.starts[first * len(rows) : (first + 1) * len(rows) + 1].tolist()
-        distances = np.empty(starts[-1] - starts[0])
-        for second, (start, stop) in enumerate(zip(starts, starts[1:], strict=False)):
-            if stop > start:
-                out = distances[start - starts[0] : stop - starts[0]]
-                level.space.between(
-                    rows[first], pairs.first_rows[start:stop], rows[second], pairs.second_rows[start:stop], out
-                )
-        distances.sort()
-        found.append(distances)
-    return found
+def _score_exactly(protocol: Protocol, sequences: Sequence[Sequence[Array]]) -> tuple[dict[str, _Scored], Array]:
+    """Score some sequences at one level, by kind of negative. Also give bin edges that suit their distances."""
+    fifths, others, *negative_parts = zip(*sequences, strict=True)
+    fifth, positives = _merged(fifths), _merged(fifths + others)
+    scored = {
+        kind: _score(protocol, rank_sorted(fifth, negatives), count_sorted(positives, negatives), len(negatives))
+        for kind, negatives in zip(NEGATIVES, map(_merged, negative_parts), strict=True)
+        if len(fifth) and len(negatives)
+    }
+    return scored, _edges(positives)
 
 
-def _merged(sequences: Sequence[Sequence[Array]]) -> list[Array]:
-    """Sorted over some sequences: the first fifth of the positives, all positives, intra and inter."""
-    fifth, others, *negatives = zip(*sequences, strict=True)
-    lists = [np.concatenate(parts) for parts in (fifth, fifth + others, *negatives)]
-    for distances in lists:
-        distances.sort()
-    return lists
+def _merged(parts: Sequence[Array]) -> Array:
+    distances = np.concatenate(parts)
+    distances.sort()
+    return distances
 
 
-def _score_exactly(protocol: Protocol, lists: tuple[Array, Array, Array]) -> _Scored:
-    fifth, positives, negatives = lists
-    return _score(protocol, rank_sorted(fifth, negatives), *count_sorted(positives, negatives), len(negatives))
-
-
-def _score(protocol: Protocol, fifth: Ranking, before: Array, through: Array, negatives: int) -> _Scored:
+def _score(protocol: Protocol, fifth: Ranking, balanced: Sequence[Array] | Array, negatives: int) -> _Scored:
     """The imbalanced AP ranks the first fifth of the positives among all negatives; the balanced AUC, all of them."""
-    count = len(fifth.negatives_before)
+    count, before, through = len(fifth.negatives_before), balanced[0], balanced[1]
     precision = precision_sum(fifth, protocol.integration, protocol.verification_ties)
     area = roc_area(before, through, negatives, protocol.verification_ties)
     return _Scored(
@@ -149,23 +114,26 @@ def _score(protocol: Protocol, fifth: Ranking, before: Array, through: Array, ne
 
 def _edges(positives: Array) -> Array:
     """Every distinct distance of the sorted positives if those are few, else their quantiles."""
-    distinct = positives[np.diff(positives, prepend=-1) > 0]
-    if len(distinct) > BIN_EDGES:
-        distinct = np.unique(positives[np.linspace(0, len(positives) - 1, BIN_EDGES).astype(np.intp)])
-    return np.pad(distinct, (0, BIN_EDGES - len(distinct)), constant_values=np.inf)
+    is_last = np.append(positives[1:] != positives[:-1], True)[: len(positives)]
+    if np.count_nonzero(is_last) <= BIN_EDGES:
+        edges = positives[is_last]
+    else:
+        edges = np.unique(positives[np.linspace(0, len(positives) - 1, BIN_EDGES).astype(np.intp)])
+    return np.pad(edges, (0, BIN_EDGES - len(edges)), constant_values=np.inf)
 
 
-def _binned(edges: Array, lists: Sequence[Array]) -> Array:
-    """Even bins count the distances between two edges, and odd bins those equal to an edge."""
-    counts = [
-        np.diff(count_sorted(edges, distances).T.ravel(), prepend=0, append=len(distances)) for distances in lists
-    ]
-    return np.array(counts, np.uint32)
+def _binned(sequences: Sequence[Sequence[Array]], edges: Array) -> Array:
+    """By sequence and list: even bins count the distances between two edges, and odd bins those equal to an edge."""
+    through = [[np.append(count_sorted(edges, each).T, len(each)) for each in lists] for lists in sequences]
+    return np.diff(through, prepend=0).astype(np.uint32)
 
 
-def _score_bins(protocol: Protocol, fifth: Array, others: Array, negatives: Array) -> _Scored:
-    before, through, _ = _rank_bins(fifth + others, negatives)
-    return _score(protocol, _rank_bins(fifth, negatives), before, through, int(negatives.sum()))
+def _score_bins(protocol: Protocol, fifth: Array, others: Array, *negative_lists: Array) -> dict[str, _Scored]:
+    return {
+        kind: _score(protocol, _rank_bins(fifth, negatives), _rank_bins(fifth + others, negatives), negatives.sum())
+        for kind, negatives in zip(NEGATIVES, negative_lists, strict=True)
+        if fifth.any() and negatives.any()
+    }
 
 
 def _rank_bins(positives: Array, negatives: Array) -> Ranking:
@@ -178,12 +146,11 @@ def _rank_bins(positives: Array, negatives: Array) -> Ranking:
     return Ranking(before, before + negatives[bins] * is_tie, np.where(is_tie, positives_through, rank))
 
 
-def _cells(levels: Sequence[Mapping[tuple[str, str], _Scored]]) -> Iterator[Cell]:
-    subsets: dict[str, list[tuple[str, str]]] = {}
-    for group, kind in levels[0]:
-        subsets.setdefault(group, []).append((group, kind))
-    subsets |= {kind: [(group, kind)] for group, kind in subsets.get("all", []).copy()}
-    for subset, keys in subsets.items():
-        precision, area, _, imbalanced, balanced = np.mean([[level[key] for key in keys] for level in levels], axis=1).T
+def _cells(scored: Mapping[str, Sequence[Mapping[str, _Scored]]]) -> Iterator[Cell]:
+    """A group's score is the mean over the kinds of negative. Each kind is also a subset of its own."""
+    subsets = {group: [list(level.values()) for level in levels] for group, levels in scored.items() if levels[0]}
+    subsets |= {kind: [[level[kind]] for level in scored["all"]] for kind in scored["all"][0]}
+    for subset, by_level in subsets.items():
+        precision, area, _, imbalanced, balanced = np.mean(by_level, axis=1).T
         yield Cell("verification_map", subset, precision, round(imbalanced[0]))
         yield Cell("verification_auc", subset, area, round(balanced[0]))

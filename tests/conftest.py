@@ -1,0 +1,41 @@
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+from visgauge import cli
+
+# No deadline, since the first example may compile the kernels.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("VISGAUGE_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the real data cannot be redistributed and is absent; set VISGAUGE_DATA to its folder")
+    return DATA
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run the command line in this process. Any exception but an exit fails the test, as a traceback should."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["visgauge", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            cli.run()
+        return Finished(stopped.value.code, *capsys.readouterr())
+
+    return run

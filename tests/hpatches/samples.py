@@ -1,0 +1,56 @@
+"""Small seeded descriptors and task lists, and folders of them."""
+
+import json
+
+import numpy as np
+
+from visgauge.hpatches import Split, TaskLists
+from visgauge.hpatches.layouts import STACKS
+from visgauge.hpatches.task_lists import generate_lists
+
+PATCHES = {"i_one": 70, "v_three": 55, "v_two": 90}
+
+
+def descriptors(seed=0, width=12, patches=PATCHES):
+    random = np.random.default_rng(seed)
+    noise = np.repeat([0, 0.4, 0.8, 1.3], [1, 5, 5, 5])[:, None, None]
+    return {
+        name: random.normal(size=(count, width)) + noise * random.normal(size=(16, count, width))
+        for name, count in patches.items()
+    }
+
+
+def changed(stacks, change):
+    return {name: change(values) for name, values in stacks.items()}
+
+
+def task_lists(pairs=150, queries=20):
+    split = Split("small", tuple(PATCHES))
+    lists = generate_lists(split, np.array(list(PATCHES.values()))).lists
+    lists = {name: rows[:pairs] if name.startswith("verif") else rows for name, rows in lists.items()}
+    lists["retr_distractors"] = np.concatenate([lists["retr_distractors"], lists["retr_queries"][queries:]])
+    lists["retr_queries"] = lists["retr_queries"][:queries]
+    return TaskLists(split, lists)
+
+
+def write_descriptors(
+    folder, stacks, write=lambda path, values: np.savetxt(path, values, delimiter=","), suffix=".csv"
+):
+    for name, values in stacks.items():
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for stack, rows in zip(STACKS, values, strict=True):
+            write(folder / name / f"{stack}{suffix}", rows)
+    return folder
+
+
+def write_task_lists(folder, lists):
+    (folder / "splits").mkdir(parents=True)
+    (folder / "splits/splits.json").write_text(json.dumps({"small": {"name": "small", "test": lists.split.test}}))
+    for name, rows in lists.lists.items():
+        header = ["s1", "t1", "idx1", "s2", "t2", "idx2"] if name.startswith("verif") else ["s", "idx"]
+        lines = [
+            [lists.sequences[cell] if column[0] == "s" else str(cell) for column, cell in zip(header, row, strict=True)]
+            for row in rows
+        ]
+        (folder / f"{name}_split-small.csv").write_text("".join(",".join(line) + "\n" for line in [header, *lines]))
+    return folder

@@ -1,0 +1,80 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.saliency.samples import write_maps, write_masks
+from visgauge import Result
+
+NAMES = ["1.png", "2.png", "3.png"]
+
+
+@pytest.fixture
+def evaluate(tmp_path):
+    return "saliency", "evaluate", write_masks(tmp_path / "masks", NAMES), write_maps(tmp_path / "ours", NAMES)
+
+
+def test_scores_go_to_standard_output_and_notes_to_standard_error(command, evaluate, tmp_path):
+    (tmp_path / "ours/2.png").unlink()
+    options = ["--allow-missing", "--measures", "mae, max_f", "--format", "json", "--out", tmp_path / "run"]
+    finished = command(*evaluate, *options)
+    assert finished.status == 0
+    assert json.loads(finished.out) == Result.load(tmp_path / "run").records()
+    assert [record["measure"] for record in json.loads(finished.out)] == ["mae", "max_f"]
+    assert "scored on 2 of its 3 images" in finished.err
+
+
+def test_a_fault_gives_a_message_and_no_result(command, evaluate, tmp_path):
+    (tmp_path / "ours/3.png").write_bytes((tmp_path / "ours/3.png").read_bytes()[:300])
+    finished = command(*evaluate, "--out", tmp_path / "run")
+    assert (finished.status, finished.out) == (1, "")
+    assert "3.png: cannot be decoded" in finished.err
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["saliency", "evaluate", "nowhere", "."], "nowhere: no such folder"),
+        (["saliency", "evaluate", ".", "."], "holds no masks"),
+        (["saliency", "evaluate", ".", ".", "--protocol", "borji"], "Did you mean 'borji2015'"),
+        (["saliency", "evaluate", ".", ".", "--out", "file/run"], "file: is a file"),
+        (["hpatches", "evaluate", "."], "holds no descriptors"),
+        (["hpatches", "evaluate", "file"], "file: is a file"),
+        (["hpatches", "evaluate", ".", "--tasks", "match"], "Did you mean 'matching'"),
+    ],
+)
+def test_wrong_arguments_are_explained(command, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+    finished = command(*arguments)
+    assert finished.status == 1
+    assert message in finished.err
+
+
+def test_the_demo_scores_both_benchmarks_and_destroys_nothing(command, tmp_path):
+    finished = command("demo", "--out", tmp_path)
+    assert "generated" in finished.out
+    maps, descriptors = (Result.load(tmp_path / name / "run") for name in ("saliency", "hpatches"))
+    assert maps.scores("sharpness")["max_f"] > maps.scores("centre")["max_f"]
+    easy, tough = (descriptors.scores("pixels", subset=level)["matching_map"] for level in ("easy", "tough"))
+    assert easy > tough
+    changed = next(tmp_path.rglob("*.png"))
+    changed.write_text("mine")
+    assert command("demo", "--out", tmp_path).status == 1
+    assert changed.read_text() == "mine"
+
+
+def test_compiling_happens_once_and_says_so(evaluate, tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    arguments = [sys.executable, "-m", "visgauge", *evaluate]
+    first, second = (subprocess.run(arguments, env=environment, capture_output=True, text=True) for _ in range(2))
+    assert first.stderr.count("Compiling") == 1
+    assert (second.returncode, second.stderr, second.stdout) == (0, "", first.stdout)
+
+
+def test_the_command_line_loads_nothing_heavy_before_it_must():
+    code = "import sys, visgauge.cli; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
