@@ -1,6 +1,7 @@
 import json
 import os
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,6 +23,15 @@ def test_a_result_loads_back_whole(tmp_path, make):
     result = make()
     result.save(tmp_path / "new/run")
     np.testing.assert_equal(asdict(Result.load(tmp_path / "new/run")), asdict(result))
+
+
+@pytest.mark.parametrize("benchmark_module", [saliency, hpatches])
+def test_results_stored_in_format_1_still_open_and_rescore(benchmark_module):
+    """The files were written by the release that brought in the format. Never regenerate them."""
+    stored = Result.load(Path(__file__).parent / "stored/1" / benchmark_module.__name__.rpartition(".")[2])
+    again = benchmark_module.subset(stored, stored.dataset().items)
+    assert len(stored.scores()) == {"saliency": 10, "hpatches": 5}[stored.benchmark]
+    assert again.scores() == pytest.approx(stored.scores(), abs=1e-12)
 
 
 def test_saving_replaces_only_the_earlier_result(tmp_path):
@@ -72,6 +82,6 @@ def test_an_index_that_cannot_be_read_is_refused(tmp_path, change, message):
 def test_arrays_that_are_cut_short_are_refused(tmp_path):
     saliency_result().save(tmp_path)
     (archive,) = tmp_path.glob("*.npz")
-    archive.write_bytes(archive.read_bytes()[:5000])
+    archive.write_bytes(archive.read_bytes()[:-100])
     with pytest.raises(InputError, match="cut short"):
         Result.load(tmp_path)

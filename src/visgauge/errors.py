@@ -1,5 +1,6 @@
-"""The one error that bad input raises, and helpers that word it."""
+"""The one error that bad input raises, and helpers that word messages."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -49,3 +50,8 @@ def some_of(names: Collection[object], limit: int = 5) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def printable(text: str) -> str:
+    """Spell out line breaks, terminal codes and undecodable bytes, all of which a file name can hold."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)

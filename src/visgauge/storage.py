@@ -3,9 +3,10 @@
 import json
 import re
 import secrets
+import zlib
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 
@@ -27,20 +28,22 @@ def check_target(folder: Path) -> Path | None:
 def save(result: object, folder: Path) -> None:
     """The index is replaced last, and a new archive has a new name, so a crash leaves the old result whole."""
     previous_archive = check_target(folder)
-    arrays: dict[str, Any] = {}
+    arrays: list[Array] = []
 
     def encode(value: object) -> dict[str, Any]:
         if not isinstance(value, np.ndarray):
             return vars(value)
-        key = str(len(arrays))
-        arrays[key] = value
-        return {"$array": int(key)}
+        arrays.append(value)
+        return {"$array": len(arrays) - 1}
 
     archive = folder / f"visgauge-result-{secrets.token_hex(4)}.npz"
     index = {"format_version": FORMAT_VERSION, "arrays": archive.name, "result": result}
     text = json.dumps(index, default=encode, indent=1, allow_nan=False)
-    with whole_file(archive) as file:
-        np.savez(file, **arrays)
+    # np.savez_compressed offers no choice of level, and its own is several times slower.
+    with whole_file(archive) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as packed:
+        for key, array in enumerate(arrays):
+            with packed.open(f"{key}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
     try:
         with whole_file(folder / INDEX) as file:
             file.write(text.encode())
@@ -59,7 +62,7 @@ def load(folder: Path) -> Any:
         try:
             with np.load(file, allow_pickle=False) as arrays:
                 return _with_arrays(index.get("result"), dict(arrays))
-        except (BadZipFile, EOFError, KeyError, ValueError) as error:
+        except (BadZipFile, EOFError, KeyError, ValueError, zlib.error) as error:
             raise InputError(f"is cut short or damaged ({error})") from None
 
 

@@ -23,6 +23,8 @@ CASES = {
     "bits": (BITS, "l2"),
     "packed": (PACKED, "hamming"),
     "mixed": (MIXED, "l2"),
+    "mixed, scaled": (changed(MIXED, lambda values: values / 4), "l2"),
+    "mixed, scaled, L1": (changed(MIXED, lambda values: values / 4), "l1"),
 }
 
 
@@ -80,6 +82,8 @@ def test_constant_descriptors_score_chance():
 
 def test_bits_score_the_same_in_every_form():
     forms = {"columns": BITS, "packed": PACKED, "signs": changed(BITS, lambda values: 2.0 * values - 1)}
+    scaled = changed(BITS, lambda values: np.where(values, 0.1, -0.3))
+    assert evaluate(scaled).scores() == evaluate(scaled, distance="l1").scores() == evaluate(BITS).scores()
     result = evaluate(forms, distance="hamming")
     assert result.scores("columns") == result.scores("packed") == result.scores("signs") == evaluate(BITS).scores()
 

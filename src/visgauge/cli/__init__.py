@@ -11,7 +11,7 @@ import typer
 
 from visgauge import __version__
 from visgauge.cli import demo, hpatches, saliency
-from visgauge.errors import InputError
+from visgauge.errors import InputError, printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(saliency.app, name="saliency")
@@ -37,7 +37,7 @@ def run() -> None:
     try:
         app(prog_name="visgauge")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(*map(printable, f"Error: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(1)
 
 

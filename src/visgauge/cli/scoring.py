@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from visgauge.errors import printable
+
 if TYPE_CHECKING:
     from visgauge.results import Result
 
@@ -18,7 +20,7 @@ WorkerCount = Annotated[int | None, typer.Option(metavar="N", min=1, help="Threa
 def run(evaluate: Callable[[], "Result"], format: str, out: Path | None) -> None:
     """Scores go to standard output, and all else to standard error."""
     from visgauge import storage
-    from visgauge.report.formats import printable, render
+    from visgauge.report import render
 
     replaces = out is not None and storage.check_target(out) is not None
     result = evaluate()

@@ -51,9 +51,9 @@ def _counts_up(rows: Array) -> bool:
 
 def _check_first_row(cells: list[str]) -> None:
     if not cells[0]:
-        raise InputError("row 1 starts with an empty cell; save the file without a header row and an index column")
+        raise InputError("row 1, column 1 is empty; if that is a header row over an index column, save it without them")
     if not re.match(r"[-+]?(\.?\d|nan|inf)", cells[0], re.IGNORECASE):
-        raise InputError(f"row 1 starts with {cells[0][:40]!r}, not a number; save the file without a header row")
+        raise InputError(f"row 1 starts with {cells[0][:40]!r}, not a number; if it is a header row, remove it")
     wholes, fractions = cells[::2], cells[1::2]
     if (len(cells) > 2 and re.fullmatch(r"\d+ +[-+]?\d+", cells[1])) or (
         all(fraction.isdigit() for fraction in fractions)

@@ -42,11 +42,15 @@ def pack_bits(values: Array, *, one_per_column: bool) -> Array:
 
 @dataclass(frozen=True)
 class Space:
-    """A table of descriptors, their distance, and their largest absolute value. Rows are named by int32 arrays."""
+    """A table of descriptors, their distance, and their largest absolute value. Rows are named by int32 arrays.
+
+    Where bits stand in for other values, `worth` is what one differing bit adds to the distance of those.
+    """
 
     table: Array
     distance: str
     magnitude: float = 1.0
+    worth: float = 1.0
 
     def between(self, firsts: Array, seconds: Array) -> Array:
         """The exact distance of each pair of rows."""

@@ -58,18 +58,20 @@ class Loader:
             if self._source.is_text(sequence):
                 with blaming(f"{self._source.where(sequence, REFERENCE)} and the stacks beside it"):
                     check_numbering(self._table[:, self.layout.span(index)])
-        rows = self._table.reshape(-1, self.width)
-        is_bytes = rows.dtype == np.uint8
-        # Between bits, the L1 distance and the squared L2 distance are the Hamming distance.
-        if is_bytes and (self.distance == "hamming" or self._highest <= 1):
-            return Space(pack_bits(rows, one_per_column=self._highest <= 1), "hamming")
+        return self._space(self._table.reshape(-1, self.width), self._lowest, self._highest)
+
+    def _space(self, rows: Array, lowest: float, highest: float) -> Space:
+        if self.distance == "hamming" and rows.dtype == np.uint8 and highest > 1:
+            return Space(pack_bits(rows, one_per_column=False), "hamming")
+        # With only two values, every distance ranks as Hamming does, and counting bits keeps its many ties exact.
+        if all(((part == lowest) | (part == highest)).all() for part in (rows[0], rows)):
+            step = {"hamming": 1, "l1": highest - lowest, "l2": (highest - lowest) ** 2}[self.distance]
+            return Space(pack_bits(rows > lowest, one_per_column=True), "hamming", worth=step or 1)
         if self.distance != "hamming":
-            return Space(rows, self.distance, max(self._highest, -self._lowest))
-        if (np.abs(rows) == 1).all():
-            return Space(pack_bits(rows > 0, one_per_column=True), "hamming")
+            return Space(rows, self.distance, max(highest, -lowest))
         raise InputError(
-            f"{self._source}: the Hamming distance needs bits (0/1 or -1/1) or packed bytes (whole numbers from 0 to "
-            f"255), but it holds other values, from {self._lowest:g} to {self._highest:g}"
+            f"{self._source}: the Hamming distance needs bits (two values, such as 0 and 1) or packed bytes (whole "
+            f"numbers from 0 to 255), but it holds other values, from {lowest:g} to {highest:g}"
         )
 
     def _store(self, index: int, image: int, name: str, stack: _Stack) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 
 from rich.cells import cell_len
 
-from visgauge.errors import choose
+from visgauge.errors import choose, printable
 from visgauge.report.tables import Table, tables
 from visgauge.results import Result
 
@@ -31,11 +31,6 @@ _LATEX_ESCAPES = str.maketrans(
 def render(result: Result, format: str = "table") -> str:
     """Give a result as `table`, `json`, `csv`, `markdown` or `latex`. Only JSON and CSV are unrounded."""
     return choose("format", format, FORMATS)(result)
-
-
-def printable(text: str) -> str:
-    """Spell out line breaks, terminal codes and undecodable bytes, all of which a file name can hold."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
 
 
 def _json(result: Result) -> str:

@@ -35,17 +35,17 @@ class Retrieval:
                     f"{task_lists.where('retr_distractors')}: has no distractor from a sequence other than "
                     f"{task_lists.sequences[sequence]}, whose queries could not fail"
                 )
-        self._to_positives: list[Array] = []
+        self._to_positives: list[tuple[Array, float]] = []
 
     def add(self, level: Space) -> None:
         queries = self._rows[self._is_query]
         distances = [level.between(queries, self._layout.in_image(queries, image)) for image in range(1, IMAGES)]
-        self._to_positives.append(np.sort(np.transpose(distances)))
+        self._to_positives.append((np.sort(np.transpose(distances)), level.worth))
         self._last_level = level
 
     def finish(self) -> Measured:
         space = replace(self._last_level, table=self._last_level.table[self._rows])
-        to_positives = np.stack(self._to_positives, axis=1)
+        to_positives = np.stack([found * (worth / space.worth) for found, worth in self._to_positives], axis=1)
         jobs = []
         for sequence in range(len(self._layout.patches)):
             is_own = self._owners == sequence
