@@ -154,13 +154,14 @@ def _read_list(folder: Path, split: Split, name: str) -> tuple[Array, bool]:
 
 
 def _checked(column: str, values: pyarrow.Array, split: Split) -> Array:
+    # DLPack, since `to_numpy` imports pandas wherever that is installed.
     if column[0] == "s":
         place = {name: index for index, name in enumerate(sorted(split.test))}
         names = [name.strip() for name in values.dictionary.to_pylist()]
         if strangers := [name for name in names if name not in place]:
             raise InputError(f"names sequences that are not in split {split.name}: {some_of(strangers)}")
-        return np.array([place[name] for name in names], np.int32).take(values.indices.to_numpy())
-    numbers = values.to_numpy()
+        return np.array([place[name] for name in names], np.int32).take(np.from_dlpack(values.indices))
+    numbers = np.from_dlpack(values)
     is_wrong = (numbers < 0) | (numbers >= IMAGES) if column[0] == "t" else numbers < 0
     if is_wrong.any():
         allowed = f"from 0 to {IMAGES - 1}" if column[0] == "t" else "from 0"
