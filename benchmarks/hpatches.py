@@ -3,10 +3,14 @@
 That tool took 222 s where one `cdist` of 2000 x 2000 x 128 took 1/2,340 of it. The `cdist` is timed again here.
 """
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.timing import DATA, VISGAUGE, header, median_run, row, step
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from benchmarks.timing import DATA, REPEATS, VISGAUGE, header, median_run, median_seconds, row, run, step
 
 OFFICIAL_IN_CDISTS = 2340
 CASES = {
@@ -17,20 +21,27 @@ CASES = {
 }
 
 
+def baseline():
+    first, second = np.random.default_rng(0).random((2, 2000, 128))
+    return OFFICIAL_IN_CDISTS * median_seconds(lambda: cdist(first, second))
+
+
+def beside_baseline(evaluate):
+    """Median time, baseline and ratio, and the first run's peak memory. Taking turns evens out a machine's drift."""
+    first = evaluate()
+    turns = np.array([(evaluate().seconds, baseline()) for _ in range(REPEATS)])
+    seconds, official = np.median(turns, axis=0)
+    return f"{seconds:.2f} s", f"{official:.0f} s", f"{official / seconds:.0f}x", f"{first.megabytes:.0f} MB"
+
+
 def main(root):
     step("hpatches_inputs", root)
-    cdist = step("hpatches_library", "cdist").parsed()
-    baseline = OFFICIAL_IN_CDISTS * cdist
-    print(f"\nOne cdist takes {1000 * cdist:.0f} ms, so the baseline is {baseline:.0f} s.")
     evaluate = [*VISGAUGE, "hpatches", "evaluate"]
-    header("Descriptors", "Command from CSV", "Ratio", "Peak memory", "From memory", "Ratio", "Peak memory")
+    header("Descriptors", "From", "Visgauge", "Baseline", "Ratio", "Peak memory")
     for label, (kind, distance) in CASES.items():
-        command = median_run([*evaluate, root / kind, "--task-lists", root / "tasks", "--distance", distance])
-        library = step("hpatches_library", root / "tasks", kind, distance)
-        cells = []
-        for seconds, megabytes in ((command.seconds, command.megabytes), (library.parsed(), library.megabytes)):
-            cells += [f"{seconds:.2f} s", f"{baseline / seconds:.0f}x", f"{megabytes:.0f} MB"]
-        row(label, *cells)
+        command = [*evaluate, root / kind, "--task-lists", root / "tasks", "--distance", distance]
+        row(label, "CSV", *beside_baseline(partial(run, command)))
+        row(label, "memory", *step("hpatches_library", root / "tasks", kind, distance).parsed())
     mini = DATA / "hpatches" / "mini"
     small = median_run([*evaluate, mini / "descriptors", "--task-lists", mini / "tasks", "--split", "mini"])
     print(f"\nTwo descriptors of 440 patches: {small.seconds:.2f} s for the command.")

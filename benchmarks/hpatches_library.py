@@ -1,19 +1,23 @@
-"""Print the seconds of the baseline's `cdist`, or of `hpatches.evaluate` from memory: TASK_LISTS KIND DISTANCE."""
+"""Time `hpatches.evaluate` on descriptors in memory, and the baseline between the calls: TASK_LISTS KIND DISTANCE."""
 
+import json
+import resource
 import sys
+import time
 
-import numpy as np
-
+from benchmarks.hpatches import beside_baseline
 from benchmarks.hpatches_inputs import descriptors
-from benchmarks.timing import median_seconds
+from benchmarks.timing import Run, megabytes
 from visgauge import hpatches
 
-if sys.argv[1] == "cdist":
-    from scipy.spatial.distance import cdist
+task_lists, kind, distance = sys.argv[1:]
+arrays = dict(descriptors(kind))
 
-    first, second = np.random.default_rng(0).random((2, 2000, 128))
-    print(min(median_seconds(lambda: cdist(first, second)) for _ in range(3)))
-else:
-    task_lists, kind, distance = sys.argv[1:]
-    arrays = dict(descriptors(kind))
-    print(median_seconds(lambda: hpatches.evaluate(arrays, split="a", task_lists=task_lists, distance=distance)))
+
+def evaluate():
+    start = time.perf_counter()
+    hpatches.evaluate(arrays, split="a", task_lists=task_lists, distance=distance)
+    return Run(time.perf_counter() - start, megabytes(resource.getrusage(resource.RUSAGE_SELF)), "")
+
+
+print(json.dumps(beside_baseline(evaluate)))

@@ -26,6 +26,10 @@ class Run(NamedTuple):
         return json.loads(self.output)
 
 
+def megabytes(usage):
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
 def run(command, environment=None):
     """Wall time, peak resident memory and standard output of one process."""
     start = time.perf_counter()
@@ -37,7 +41,7 @@ def run(command, environment=None):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {' '.join(command)}")
-    return Run(time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, output)
+    return Run(time.perf_counter() - start, megabytes(usage), output)
 
 
 def median_run(command):

@@ -70,7 +70,7 @@ def _build(module: str) -> dict[str, Any]:
     with _lock:
         if module not in _built:
             # Freeing one large block teaches glibc to keep freed memory. Else each call's scratch arrays page-fault.
-            np.empty(2**25 - 2**20, np.uint8)
+            np.empty(2**23, np.uint8)
             with install_listener("numba:compile", _Announcer()):
                 _built[module] = {name: build() for name, build in _builders[module].items()}
         return _built[module]

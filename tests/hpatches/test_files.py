@@ -9,10 +9,18 @@ import pytest
 
 from tests.hpatches.samples import changed, descriptors, task_lists, write_descriptors, write_task_lists
 from visgauge import InputError, hpatches
+from visgauge.hpatches import delimited
 
 LISTS = task_lists()
 STACKS = changed(descriptors(), lambda values: np.round(8 * values) / 8)
 CLEAN = hpatches.evaluate(STACKS, task_lists=LISTS).scores()
+
+
+@pytest.fixture(autouse=True)
+def short_spans(monkeypatch):
+    """So that these short task lists are read in several spans, as real ones are."""
+    monkeypatch.setattr(delimited, "_SPAN_SIZE", 500)
+
 
 SPELLINGS = {
     "semicolons": lambda text: text.replace(",", ";"),
@@ -143,7 +151,8 @@ def test_task_lists_read_the_same_however_they_are_spelt(tmp_path, kind):
         path.write_bytes(SPELLINGS.get(kind, numbered)(path.read_text()).encode())
     result = hpatches.evaluate(STACKS, task_lists=tmp_path, split="small")
     assert result.scores() == CLEAN
-    assert result.dataset().fingerprint == hpatches.evaluate(STACKS, task_lists=LISTS).dataset().fingerprint
+    clean = hpatches.evaluate(STACKS, task_lists=write_task_lists(tmp_path / "clean", LISTS), split="small")
+    assert result.dataset().fingerprint == clean.dataset().fingerprint
 
 
 @pytest.mark.parametrize(

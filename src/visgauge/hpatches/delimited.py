@@ -14,6 +14,7 @@ from visgauge.errors import InputError
 _BLANK = b" \t\r\n,;"
 _LINE = re.compile(rb"[^\r\n]+")
 _LARGEST_BLOCK = 2**31 - 1
+_SPAN_SIZE = 2**20
 
 
 class Text(NamedTuple):
@@ -39,6 +40,23 @@ def sniff(content: bytes) -> Text:
     if separator is None or (separator == "\t" and line.rstrip(" ").endswith("\t")):
         return Text(b"\n".join(b"\t".join(row.split()) for row in content.splitlines()), "\t", line.split())
     return Text(content, separator, [cell.strip(' \t"') for cell in line.split(separator)])
+
+
+def spans(text: Text) -> list[slice]:
+    """Divide the rows below the header into runs of about a megabyte."""
+    starts = [_header_length(text)]
+    while stop := text.content.find(b"\n", starts[-1] + _SPAN_SIZE, -1) + 1:
+        starts.append(stop)
+    return list(map(slice, starts, [*starts[1:], None]))
+
+
+def excerpt(text: Text, span: slice) -> Text:
+    """The header and one run of rows."""
+    return text._replace(content=text.content[: _header_length(text)] + text.content[span])
+
+
+def _header_length(text: Text) -> int:
+    return next(_LINE.finditer(text.content)).end() + 1
 
 
 def parse(text: Text, types: Mapping[int, pyarrow.DataType], *, has_header: bool) -> pyarrow.RecordBatch:

@@ -34,7 +34,7 @@ class Layout:
         return (self.starts.take(sequences) + patches).astype(np.int32, copy=False)
 
     def in_image(self, rows: Array, images: Array | int) -> Array:
-        return rows + images * self.total
+        return rows + images * np.int32(self.total)
 
 
 def groups(sequences: Sequence[str]) -> dict[str, Array]:

@@ -31,7 +31,7 @@ _PAIRS_PER_PATCH = 20
 
 @dataclass(frozen=True, eq=False)
 class TaskLists:
-    """A split's lists as int32 arrays with the official columns, each sequence given by its place in `sequences`."""
+    """A split's lists as arrays with the official columns, each sequence given by its place in `sequences`."""
 
     split: Split
     lists: dict[str, Array] = field(repr=False)
@@ -94,7 +94,7 @@ def read_lists(folder: Path | None, split: Split, tasks: Sequence[str], workers:
     if missing := [_path(folder, name, split).name for name in names if not _path(folder, name, split).exists()]:
         possible = [task for task, own in LISTS.items() if all(_path(folder, name, split).exists() for name in own)]
         raise InputError(f"{folder}: lacks {some_of(missing)}. Without them, pass --tasks {','.join(possible)}.")
-    read = dict(zip(names, workers.map(partial(_read_list, folder, split), names), strict=True))
+    read = {name: _read_list(folder, split, name, workers) for name in names}
     altered = tuple(name for name, (_, is_altered) in read.items() if is_altered)
     return TaskLists(split, {name: rows for name, (rows, _) in read.items()}, folder, altered)
 
@@ -128,29 +128,46 @@ def generate_lists(split: Split, patches: Array) -> TaskLists:
     everything = np.array([np.repeat(np.arange(len(patches)), patches), np.concatenate(list(map(np.arange, patches)))])
     chosen = random.permutation(everything.T.astype(np.int32))[:_OFFICIAL_PATCHES]
     lists["retr_queries"], lists["retr_distractors"] = np.split(chosen, [max(len(chosen) // 3, 1)])
-    return TaskLists(split, lists, is_generated=True)
+    return TaskLists(split, {name: _narrowest(rows) for name, rows in lists.items()}, is_generated=True)
+
+
+def _narrowest(rows: Array) -> Array:
+    return rows.astype(np.min_scalar_type(rows.max(initial=0)))
 
 
 def _path(folder: Path, name: str, split: Split) -> Path:
     return folder / f"{name}_split-{split.name}.csv"
 
 
-def _read_list(folder: Path, split: Split, name: str) -> tuple[Array, bool]:
+def _read_list(folder: Path, split: Split, name: str, workers: Workers) -> tuple[Array, bool]:
+    """A list's rows, and whether the file differs from the official one of its name."""
     path = _path(folder, name, split)
     columns = _PAIR_COLUMNS if name in LISTS["verification"] else _PATCH_COLUMNS
     with blaming(path):
         content = path.read_bytes()
         text = delimited.sniff(content)
-        header = [cell.lower() for cell in text.first_row]
-        if any(header.count(column) != 1 for column in columns):
-            raise InputError(f"must start with the header {','.join(columns)}, not {','.join(text.first_row)[:60]}")
-        names = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
-        types = {header.index(column): names if column[0] == "s" else pyarrow.int32() for column in columns}
-        parsed = delimited.parse(text, types, has_header=True)
-        rows = np.array([_checked(column, parsed[place], split) for place, column in enumerate(columns)]).T
+        parse = partial(_parse, columns, split, text)
+        parsed = workers.map(parse, delimited.spans(text))
+        is_altered = name in split.checksums and _blob_id(content) != split.checksums[name]
+        try:
+            rows = np.hstack(list(parsed)).T
+        except InputError:
+            # A message about a span would count rows from the wrong place.
+            rows = parse(None).T
+        rows = _narrowest(rows)
         if name == "verif_pos" and len(rows) < IMBALANCE:
             raise InputError(f"has {len(rows)} pairs, but the imbalanced score takes a fifth of them")
-    return rows, name in split.checksums and _blob_id(content) != split.checksums[name]
+    return rows, is_altered
+
+
+def _parse(columns: Sequence[str], split: Split, text: delimited.Text, span: slice | None) -> Array:
+    header = [cell.lower() for cell in text.first_row]
+    if any(header.count(column) != 1 for column in columns):
+        raise InputError(f"must start with the header {','.join(columns)}, not {','.join(text.first_row)[:60]}")
+    names = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
+    types = {header.index(column): names if column[0] == "s" else pyarrow.int32() for column in columns}
+    parsed = delimited.parse(delimited.excerpt(text, span) if span else text, types, has_header=True)
+    return np.array([_checked(column, parsed[place], split) for place, column in enumerate(columns)])
 
 
 def _checked(column: str, values: pyarrow.Array, split: Split) -> Array:
@@ -160,7 +177,7 @@ def _checked(column: str, values: pyarrow.Array, split: Split) -> Array:
         names = [name.strip() for name in values.dictionary.to_pylist()]
         if strangers := [name for name in names if name not in place]:
             raise InputError(f"names sequences that are not in split {split.name}: {some_of(strangers)}")
-        return np.array([place[name] for name in names], np.int32).take(np.from_dlpack(values.indices))
+        return np.array([place[name] for name in names], np.int32).take(np.from_dlpack(values.indices).view(np.int32))
     numbers = np.from_dlpack(values)
     is_wrong = (numbers < 0) | (numbers >= IMAGES) if column[0] == "t" else numbers < 0
     if is_wrong.any():
