@@ -153,6 +153,7 @@ def test_task_lists_read_the_same_however_they_are_spelt(tmp_path, kind):
     assert result.scores() == CLEAN
     clean = hpatches.evaluate(STACKS, task_lists=write_task_lists(tmp_path / "clean", LISTS), split="small")
     assert result.dataset().fingerprint == clean.dataset().fingerprint
+    assert result.dataset().fingerprint == hpatches.evaluate(STACKS, task_lists=LISTS).dataset().fingerprint
 
 
 @pytest.mark.parametrize(

@@ -93,21 +93,22 @@ def _lists(
     if isinstance(given, TaskLists):
         if name not in (None, given.split.name):
             raise InputError(f"The task lists were read for split {given.split.name}, not {name}.")
-        _check_sources(sources, given.split, given.folder)
+        _check_sources(sources, given.split, known_splits(given.folder))
         return given
     folder = None if given is None else Path(given)
-    if name == "all" and name not in known_splits(folder):
+    splits = known_splits(folder)
+    if name == "all" and name not in splits:
         split = Split("all", tuple(sorted({sequence for source in sources for sequence in source.stacks})))
-        _check_sources(sources, split, folder)
+        _check_sources(sources, split, splits)
         return TaskLists(split, {}, is_generated=True)
-    split = choose_split(name or "a", folder)
-    _check_sources(sources, split, folder)
+    split = choose_split(name or "a", splits)
+    _check_sources(sources, split, splits)
     return read_lists(folder, split, tasks, workers)
 
 
-def _check_sources(sources: list[Source], split: Split, folder: Path | None) -> None:
+def _check_sources(sources: list[Source], split: Split, splits: dict[str, Split]) -> None:
     for source in sources:
-        source.check_split(split, known_splits(folder))
+        source.check_split(split, splits)
 
 
 def _check_same_patches(sequences: list[str], source: Source, patches: Array, first: Source, expected: Array) -> None:

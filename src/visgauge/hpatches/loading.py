@@ -58,9 +58,10 @@ class Loader:
             if self._source.is_text(sequence):
                 with blaming(f"{self._source.where(sequence, REFERENCE)} and the stacks beside it"):
                     check_numbering(self._table[:, self.layout.span(index)])
-        return self._space(self._table.reshape(-1, self.width), self._lowest, self._highest)
+        return self._space()
 
-    def _space(self, rows: Array, lowest: float, highest: float) -> Space:
+    def _space(self) -> Space:
+        rows, lowest, highest = self._table.reshape(-1, self.width), self._lowest, self._highest
         if self.distance == "hamming" and rows.dtype == np.uint8 and highest > 1:
             return Space(pack_bits(rows, one_per_column=False), "hamming")
         # With only two values, every distance ranks as Hamming does, and counting bits keeps its many ties exact.

@@ -39,8 +39,7 @@ def known_splits(task_lists: Path | None) -> dict[str, Split]:
     return splits
 
 
-def choose_split(name: str, task_lists: Path | None) -> Split:
-    splits = known_splits(task_lists)
+def choose_split(name: str, splits: Mapping[str, Split]) -> Split:
     try:
         return choose("split", name, splits)
     except InputError as error:

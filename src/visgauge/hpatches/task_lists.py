@@ -13,7 +13,7 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming, choose_several, some_of
 from visgauge.hpatches import delimited
 from visgauge.hpatches.layouts import IMAGES, IMBALANCE
-from visgauge.hpatches.splits import Split, choose_split
+from visgauge.hpatches.splits import Split, choose_split, known_splits
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike
 
@@ -78,7 +78,7 @@ def read_task_lists(
     """Read a split's lists once, to pass as `task_lists` to many calls of `evaluate`."""
     chosen = LISTS if tasks is None else choose_several("task", tasks, LISTS)
     with threads(workers) as pool:
-        return read_lists(Path(folder), choose_split(split, Path(folder)), list(chosen), pool)
+        return read_lists(Path(folder), choose_split(split, known_splits(Path(folder))), list(chosen), pool)
 
 
 def read_lists(folder: Path | None, split: Split, tasks: Sequence[str], workers: Workers) -> TaskLists:
@@ -146,27 +146,30 @@ def _read_list(folder: Path, split: Split, name: str, workers: Workers) -> tuple
     with blaming(path):
         content = path.read_bytes()
         text = delimited.sniff(content)
-        parse = partial(_parse, columns, split, text)
-        parsed = workers.map(parse, delimited.spans(text))
+        parse = partial(_parse, _column_types(columns, text.first_row), columns, split)
+        parsed = workers.map(lambda span: parse(delimited.excerpt(text, span)), delimited.spans(text))
         is_altered = name in split.checksums and _blob_id(content) != split.checksums[name]
         try:
             rows = np.hstack(list(parsed)).T
         except InputError:
             # A message about a span would count rows from the wrong place.
-            rows = parse(None).T
+            rows = parse(text).T
         rows = _narrowest(rows)
         if name == "verif_pos" and len(rows) < IMBALANCE:
             raise InputError(f"has {len(rows)} pairs, but the imbalanced score takes a fifth of them")
     return rows, is_altered
 
 
-def _parse(columns: Sequence[str], split: Split, text: delimited.Text, span: slice | None) -> Array:
-    header = [cell.lower() for cell in text.first_row]
+def _column_types(columns: Sequence[str], first_row: list[str]) -> dict[int, pyarrow.DataType]:
+    header = [cell.lower() for cell in first_row]
     if any(header.count(column) != 1 for column in columns):
-        raise InputError(f"must start with the header {','.join(columns)}, not {','.join(text.first_row)[:60]}")
+        raise InputError(f"must start with the header {','.join(columns)}, not {','.join(first_row)[:60]}")
     names = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
-    types = {header.index(column): names if column[0] == "s" else pyarrow.int32() for column in columns}
-    parsed = delimited.parse(delimited.excerpt(text, span) if span else text, types, has_header=True)
+    return {header.index(column): names if column[0] == "s" else pyarrow.int32() for column in columns}
+
+
+def _parse(types: dict[int, pyarrow.DataType], columns: Sequence[str], split: Split, text: delimited.Text) -> Array:
+    parsed = delimited.parse(text, types, has_header=True)
     return np.array([_checked(column, parsed[place], split) for place, column in enumerate(columns)])
 
 

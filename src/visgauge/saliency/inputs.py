@@ -35,9 +35,7 @@ def as_mask(pixels: Array, has_palette: bool = False) -> Mask:
     pixels = _channels_last(pixels)
     if pixels.dtype.kind == "f" and pixels.max() >= 2:
         pixels = pixels / 255
-    elif pixels.dtype == np.uint16 and pixels.max() <= 255:
-        pixels = pixels.astype(np.uint8)
-    levels = _without_alpha(_eight_bit(pixels))
+    levels = _without_alpha(_eight_bit(narrowed(pixels)))
     if levels.ndim == 3:
         levels = _grey(_labels_in_white(levels, has_palette))
     brightest = int(levels.max())
@@ -45,6 +43,11 @@ def as_mask(pixels: Array, has_palette: bool = False) -> Mask:
         return Mask(levels > 0, False, False)
     has_grey_levels = np.count_nonzero(levels) != np.count_nonzero(levels == 255)
     return Mask(levels > MASK_CUT, bool(has_grey_levels), 0 < brightest <= MASK_CUT)
+
+
+def narrowed(pixels: Array) -> Array:
+    """Take 16-bit values that fit in a byte for 8-bit levels."""
+    return pixels.astype(np.uint8) if pixels.dtype == np.uint16 and pixels.max() <= 255 else pixels
 
 
 def fitted(levels: Array, shape: tuple[int, ...]) -> Array:

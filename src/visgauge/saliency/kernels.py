@@ -154,8 +154,7 @@ def _end_of_run(line: Array, start: int, value: bool) -> int:
 @helper
 def _lower_envelope(line: Array, start: int, stop: int, columns: Array, heights: Array) -> int:
     """Keep those columns of start..stop whose parabola (x - column)^2 + offset^2 is somewhere the lowest."""
-    kept = last_column = last_height = last_run = 0
-    last_rise = -1
+    kept = last_column = last_height = last_run = last_rise = 0
     for column in range(start, stop):
         offset = int(line[np.uint64(column)])
         if abs(offset) < _FAR:

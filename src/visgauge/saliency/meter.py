@@ -12,7 +12,7 @@ from visgauge.errors import InputError, blaming
 from visgauge.parallel import Workers
 from visgauge.results import Result
 from visgauge.saliency.counting import MAP_RECORD, MASK_RECORD, count_maps, mask_record
-from visgauge.saliency.inputs import CHANNEL_COUNTS, Mask, as_map, as_mask, fitted
+from visgauge.saliency.inputs import CHANNEL_COUNTS, Mask, as_map, as_mask, fitted, narrowed
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.summary import image_scores, make_dataset, make_entry, make_result
 
@@ -108,20 +108,15 @@ class Meter:
 
 def _count(prediction: Any, mask: Any, protocol: Protocol, which: str) -> tuple[Mask, Array]:
     with blaming(f"mask{which}"):
-        read_mask = as_mask(_in_memory(mask))
+        read_mask = as_mask(as_array(mask))
     if read_mask.is_faint:
         warnings.warn("A mask is not black but has no level above 128 (0.5), so it counts as empty.", stacklevel=3)
     with blaming(f"prediction{which}"):
-        levels = as_map(_in_memory(prediction))
+        # Unlike a file's depth, an array's type is often incidental.
+        levels = as_map(narrowed(as_array(prediction)))
         record = count_maps(read_mask.foreground, fitted(levels, read_mask.foreground.shape)[None], protocol)
     record["resized"] = levels.shape != read_mask.foreground.shape
     return read_mask, record
-
-
-def _in_memory(image: Any) -> Array:
-    """An array's type is often incidental: 16-bit values that fit in a byte are 8-bit levels."""
-    pixels = as_array(image)
-    return pixels.astype(np.uint8) if pixels.dtype == np.uint16 and pixels.max() <= 255 else pixels
 
 
 def _images(batch: Any, name: str) -> list[Any]:
