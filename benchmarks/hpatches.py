@@ -17,6 +17,7 @@ CASES = {
     "128 whole numbers, L2": ("bytes", "l2"),
     "128 real numbers, L2": ("real", "l2"),
     "256 bits, Hamming": ("bits", "hamming"),
+    "1,024 bits, Hamming": ("bytes", "hamming"),
     "128 whole numbers, L1": ("bytes", "l1"),
 }
 
