@@ -1,5 +1,6 @@
 """Arrays as users hand them over: NumPy arrays, nested lists, PyTorch tensors and `.npy` files."""
 
+import io
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,3 +37,14 @@ def read_npy(path: str) -> Array:
         except (ValueError, MemoryError) as error:
             raise InputError(f"is not a whole .npy file of plain numbers ({error})") from None
     return as_array(array)
+
+
+def npy_bytes(array: Array) -> bytes:
+    content = io.BytesIO()
+    np.save(content, array, allow_pickle=False)
+    return content.getvalue()
+
+
+def summit(before: Array, peak: Array, after: Array) -> Array:
+    """Where a parabola through a maximum and its two neighbours is highest, from -0.5 to 0.5."""
+    return (after - before) / (2 * (2 * peak - before - after)).clip(min=1e-30)

@@ -1,14 +1,16 @@
-"""Decoding image files to their stored values."""
+"""Decoding image files to their stored values, and encoding them."""
 
+import os
 import struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import kornia_rs
 import numpy as np
 
-from visgauge.arrays import Array, read_npy
-from visgauge.errors import InputError
+from visgauge.arrays import Array, as_array, read_npy
+from visgauge.errors import InputError, blaming
+from visgauge.pixels import as_photo
 
 JPEG_SUFFIXES = (".jpg", ".jpeg")
 SUFFIXES = (".png", *JPEG_SUFFIXES, ".bmp", ".tif", ".tiff", ".webp", ".gif", ".pbm", ".pgm", ".ppm", ".pfm", ".npy")
@@ -56,6 +58,18 @@ def read_image(path: str, threads: int = 1) -> Image:
     if pixels.ndim == 3:
         pixels = pixels[:, :, [2, 1, 0, 3][: pixels.shape[2]]]
     return Image(pixels, has_palette)
+
+
+def given_photo(given: Any, name: str) -> Array:
+    """A photo from a path or an array. Errors call an array by `name`."""
+    is_path = isinstance(given, str | os.PathLike)
+    with blaming(given if is_path else name):
+        return as_photo(read_image(os.fspath(given)).pixels if is_path else as_array(given))
+
+
+def encode(levels: Array, suffix: str = ".png") -> bytes:
+    """The content of a file that holds an 8-bit grey or RGB image."""
+    return cv2.imencode(suffix, levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 def _decode(content: bytes, flags: int) -> Array:

@@ -1,13 +1,20 @@
-"""Output files appear whole or not at all."""
+"""Output files appear whole or not at all, long jobs resume, and no file of the user's is destroyed."""
 
+import hashlib
+import json
+import logging
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from visgauge.errors import InputError, blaming
+
+STAMP = ".visgauge.json"
+UNFINISHED = ".visgauge-unfinished"
 
 
 @contextmanager
@@ -42,3 +49,87 @@ def check_writable(folder: Path) -> None:
         raise InputError(f"{nearest}: is a file, but the output needs a folder")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest}: is not writable")
+
+
+def check_apart(out: Path, inputs: Iterable[Path]) -> None:
+    """Fail if `out` is one of the folders that are being read."""
+    if out.exists() and any(map(out.samefile, inputs)):
+        raise InputError(f"{out}: is an input, and inputs are never written to; choose another output folder")
+
+
+def mark(folder: Path, *, finished: bool) -> None:
+    """Mark a folder that a command fills item by item, so that a part of it is never taken for the whole."""
+    with blaming(folder):
+        if finished:
+            (folder / UNFINISHED).unlink(missing_ok=True)
+        else:
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / UNFINISHED).touch()
+
+
+def check_finished(folder: Path) -> None:
+    if (folder / UNFINISHED).exists():
+        raise InputError(f"{folder}: the command that writes it has not finished. Run it again; it resumes.")
+
+
+def file_digest(path: Path) -> str:
+    with blaming(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_stamp(folder: Path) -> dict[str, Any]:
+    """What a `Job` recorded in a folder. A stamp that is absent or unreadable claims nothing."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        stamp = json.loads((folder / STAMP).read_bytes())
+        return {"recipe": stamp["recipe"], "inputs": stamp["inputs"], "files": dict(stamp["files"])}
+    return {"recipe": None, "inputs": None, "files": {}}
+
+
+@dataclass(frozen=True)
+class Job:
+    """Files in one folder that belong together. A hidden stamp says what they were made from, and which they are.
+
+    `recipe` stands for the method and its settings, and `inputs` for what it was given.
+    """
+
+    folder: Path
+    recipe: str
+    inputs: str = ""
+
+    def check(self, names: Iterable[str]) -> None:
+        """Fail if a file of one of these names is there, and no job wrote it."""
+        check_writable(self.folder)
+        ours = read_stamp(self.folder)["files"]
+        for name in names:
+            if os.path.lexists(self.folder / name) and name not in ours:
+                raise InputError(f"{self.folder / name}: was not written by Visgauge; choose another output folder")
+
+    def is_finished(self) -> bool:
+        stamp = read_stamp(self.folder)
+        return (stamp["recipe"], stamp["inputs"]) == (self.recipe, self.inputs) and all(
+            (self.folder / name).is_file() and file_digest(self.folder / name) == digest
+            for name, digest in stamp["files"].items()
+        )
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        """An earlier job's files go first, so an interruption leaves files missing, and never a mix of old and new."""
+        self.check(files)
+        self._clear()
+        digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        stamp = {"format_version": 1, "recipe": self.recipe, "inputs": self.inputs, "files": digests}
+        for name, content in {STAMP: json.dumps(stamp, indent=1).encode(), **files}.items():
+            with whole_file(self.folder / name) as file:
+                file.write(content)
+
+    def _clear(self) -> None:
+        ours = read_stamp(self.folder)["files"]
+        for path in [path for path in self.folder.glob("*") if path.name in ours]:
+            digest = file_digest(path)
+            with blaming(path):
+                if digest == ours[path.name]:
+                    path.unlink()
+                    continue
+                kept = path.replace(path.with_name(f"{path.name}.{digest[:8]}.kept"))
+            logging.getLogger("visgauge").warning(
+                "%r was changed after it was written; kept as %r.", str(path), kept.name
+            )

@@ -1,9 +1,10 @@
-"""All parallel work goes through `Workers.map`."""
+"""All parallel work goes through `Workers`."""
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -26,6 +27,19 @@ class Workers:
         """Yield outputs in the order of the items, so that neither results nor errors depend on timing."""
         return self.executor.map(function, items) if self.executor else map(function, items)
 
+    def stream(self, function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
+        """Like `map`, for large outputs: the workers keep only a few items ahead of whoever takes them."""
+        if not self.executor:
+            yield from map(function, items)
+            return
+        started: deque[Future[Output]] = deque()
+        for item in items:
+            started.append(self.executor.submit(function, item))
+            if len(started) > self.count + 1:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+
     def track(self, items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
         """Show a progress bar while the items go by, if one was asked for and a terminal is there to show it."""
         if not (self.progress and sys.stderr.isatty()):
@@ -35,6 +49,9 @@ class Workers:
         from rich.progress import track
 
         return track(items, escape(label), total, console=Console(stderr=True), transient=True)
+
+
+SERIAL = Workers()
 
 
 @contextmanager

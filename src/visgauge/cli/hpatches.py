@@ -2,20 +2,79 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
-from visgauge.cli import scoring
+from visgauge.cli import construction, scoring
+from visgauge.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, help="HPatches: local descriptors.")
+app.command()(construction.annotate)
+app.command()(construction.build)
+
+Weights = Annotated[Path | None, typer.Option(metavar="FILE", help="A local file of weights for one learned built-in.")]
+Device = Annotated[str | None, typer.Option(metavar="NAME", help="Where networks run, such as cpu or cuda:1.")]
+BatchSize = Annotated[int, typer.Option(metavar="N", help="Patches in one call of a network, or of your function.")]
+
+
+@app.command()
+def describe(
+    patches: Annotated[Path, typer.Argument(help="A folder of <sequence>/<stack>.png, or one such sequence.")],
+    descriptors: Annotated[
+        str,
+        typer.Option(
+            metavar="A,B",
+            help="mstd, resz, sift, rootsift, opencv-sift, brief, orb; binboost, beblid, teblid with OpenCV's contrib "
+            "build; hardnet, sosnet, tfeat, hynet, mkd with the learned extra; or module:function. "
+            "NAME=... names the folder.",
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Write DIR/<descriptor>/<sequence>/<stack>.npy.")],
+    format: Annotated[Literal["npy", "csv"], typer.Option(help="csv is what the official tools read.")] = "npy",
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only an official split's test sequences. Default: all.")
+    ] = None,
+    distance: Annotated[
+        str | None, typer.Option(metavar="NAME", help="l2, l1 or hamming, to record for your own descriptors.")
+    ] = None,
+    weights: Weights = None,
+    device: Device = None,
+    batch_size: BatchSize = 250,
+    workers: scoring.WorkerCount = None,
+) -> None:
+    """Describe patches. An interrupted run resumes."""
+    from visgauge import hpatches
+    from visgauge.report import plain_table
+
+    described = hpatches.describe_folder(
+        patches,
+        descriptors,
+        out,
+        format=format,
+        split=split,
+        distance=distance,
+        weights=weights,
+        device=device,
+        batch_size=batch_size,
+        workers=workers,
+        progress=True,
+    )
+    print(plain_table(["Folder", "Sequences described", "Kept from before"], described))
 
 
 @app.command()
 def evaluate(
     descriptors: Annotated[
-        list[Path], typer.Argument(help="A folder for each descriptor, holding <sequence>/<stack>.csv or .npy.")
+        list[str],
+        typer.Argument(
+            help="A folder for each descriptor, holding <sequence>/<stack>.csv or .npy. "
+            "With --patches: descriptors to run, named as for describe."
+        ),
     ],
+    patches: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Describe these patches, with no files between.")
+    ] = None,
     protocol: Annotated[str, typer.Option(metavar="NAME", help="paper or official-python.")] = "paper",
     split: Annotated[
         str,
@@ -34,6 +93,21 @@ def evaluate(
     distance: Annotated[
         str | None, typer.Option(metavar="NAME", help="l2, l1 or hamming. Default: the one a folder records, else l2.")
     ] = None,
+    normalise: Annotated[
+        Literal["zca", "pca", "none"] | None,
+        typer.Option(
+            help="Centre, whiten in this way, and apply a power law and L2, fitted to the training sequences."
+        ),
+    ] = None,
+    clip: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Eigenvalue clipping. Default: searched for on the training sequences."),
+    ] = None,
+    power: Annotated[float | None, typer.Option(metavar="P", help="The power law's exponent. Default: 0.5.")] = None,
+    l2: Annotated[bool | None, typer.Option(help="End the normalisation with unit length. Default: yes.")] = None,
+    weights: Weights = None,
+    device: Device = None,
+    batch_size: BatchSize = 250,
     format: scoring.Format = "table",
     out: scoring.Out = None,
     workers: scoring.WorkerCount = None,
@@ -41,15 +115,28 @@ def evaluate(
     """Score descriptors on verification, matching and retrieval."""
     from visgauge import hpatches
 
+    steps: dict[str, Any] = {
+        key: value for key, value in {"clip": clip, "power": power, "l2": l2}.items() if value is not None
+    }
+    if steps and normalise is None:
+        raise InputError("--clip, --power and --l2 need --normalise.")
     evaluation = partial(
         hpatches.evaluate,
         descriptors,
+        patches=patches,
         protocol=protocol,
         split=split,
         task_lists=task_lists,
         tasks=tasks,
         distance=distance,
+        normalise=hpatches.Normalisation(normalise, **steps) if normalise else None,
+        weights=weights,
+        device=device,
+        batch_size=batch_size,
         workers=workers,
         progress=True,
     )
     scoring.run(evaluation, format, out)
+
+
+app.command()(construction.draw)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -23,7 +24,9 @@ def run(evaluate: Callable[[], "Result"], format: str, out: Path | None) -> None
     from visgauge.report import render
 
     replaces = out is not None and storage.check_target(out) is not None
-    result = evaluate()
+    # A user's method may print.
+    with redirect_stdout(sys.stderr):
+        result = evaluate()
     if out is not None:
         result.save(out)
     for note in result.notes:

@@ -8,6 +8,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.demo import PHOTOS, photo
+from visgauge.images import encode
 from visgauge.outputs import write_new
 
 
@@ -18,13 +19,12 @@ def write(root: Path) -> tuple[Path, list[Path]]:
     for back, front in permutations(PHOTOS, 2):
         mask = _blob(random, photo(back).shape[:2])
         scene = np.where(mask[:, :, None], photo(front), cv2.GaussianBlur(photo(back), (0, 0), 3))
-        pictures = {"generated/images": scene[:, :, ::-1], "generated/masks": mask * 255}
+        pictures = {"generated/images": scene, "generated/masks": mask * 255}
         for name, method in methods.items():
             values = method(scene.astype(np.float32))
             pictures[f"predictions/{name}"] = np.rint(255 * values / values.max())
         for folder, pixels in pictures.items():
-            encoded = cv2.imencode(".png", pixels.astype(np.uint8))[1]
-            write_new(root / folder / f"{front}-on-{back}.png", encoded.tobytes())
+            write_new(root / folder / f"{front}-on-{back}.png", encode(pixels.astype(np.uint8)))
     return root / "generated" / "masks", [root / "predictions" / name for name in methods]
 
 

@@ -1,19 +1,52 @@
-"""Reading one stack's descriptors from CSV or `.npy`."""
+"""The files of a descriptor's folder: each stack's rows as CSV or `.npy`, and the record beside them."""
 
+import io
+import json
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow
+from pyarrow import csv
 
-from visgauge.arrays import Array, read_npy
-from visgauge.errors import InputError
+from visgauge.arrays import Array, npy_bytes, read_npy
+from visgauge.errors import InputError, blaming
 from visgauge.hpatches import delimited
 
+RECORD = "descriptor.json"
 SUFFIXES = (".csv", ".npy")
 # Up to this width, the squared distance between rows of bytes fits in 32 bits.
 MAX_WIDTH = 2**15
+
+
+class Record(NamedTuple):
+    """`recipe` is a digest of the code, weights and settings, where Visgauge ran the descriptor."""
+
+    distance: str | None = None
+    recipe: str | None = None
+
+
+def read_record(folder: Path) -> Record:
+    if not (folder / RECORD).exists():
+        return Record()
+    with blaming(folder / RECORD):
+        try:
+            stored = json.loads((folder / RECORD).read_bytes())
+            return Record(*(None if stored.get(key) is None else str(stored[key]) for key in Record._fields))
+        except (ValueError, AttributeError):
+            raise InputError('must be a JSON object, such as {"distance": "hamming"}') from None
+
+
+def _as_csv(rows: Array) -> bytes:
+    content = io.BytesIO()
+    columns = pyarrow.table({str(index): column for index, column in enumerate(np.ascontiguousarray(rows.T))})
+    csv.write_csv(columns, content, csv.WriteOptions(include_header=False, batch_size=len(rows)))
+    return content.getvalue()
+
+
+ENCODERS = {"npy": npy_bytes, "csv": _as_csv}
 
 
 def read_stack(path: Path) -> Array:

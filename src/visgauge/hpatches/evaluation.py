@@ -1,7 +1,7 @@
-"""Scoring descriptors from folders or from memory."""
+"""Scoring descriptors from folders, from memory, or straight from patches."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,37 +9,38 @@ from threadpoolctl import threadpool_limits
 
 from visgauge.arrays import Array
 from visgauge.errors import InputError, choose, choose_several, some_of
+from visgauge.hpatches.descriptor_files import Record
+from visgauge.hpatches.descriptors import load_descriptors
+from visgauge.hpatches.descriptors.descriptor import BATCH_SIZE
 from visgauge.hpatches.distances import DISTANCES
-from visgauge.hpatches.layouts import LEVELS, REFERENCE
+from visgauge.hpatches.fitting import fit
+from visgauge.hpatches.layouts import REFERENCE
 from visgauge.hpatches.loading import Loader
-from visgauge.hpatches.protocols import PROTOCOLS, Protocol
-from visgauge.hpatches.sources import Source, find_sources
+from visgauge.hpatches.normalisation import Normalisation
+from visgauge.hpatches.protocols import PROTOCOLS
+from visgauge.hpatches.scoring import possible_tasks, score
+from visgauge.hpatches.sources import Source, find_patches, find_sources
 from visgauge.hpatches.splits import Split, choose_split, known_splits
-from visgauge.hpatches.summary import MEASURES, summarise
+from visgauge.hpatches.summary import MEASURES
 from visgauge.hpatches.task_lists import LISTS, TaskLists, generate_lists, read_lists
-from visgauge.hpatches.tasks.matching import Matching
-from visgauge.hpatches.tasks.retrieval import Retrieval
-from visgauge.hpatches.tasks.verification import Verification
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike, absolute
-from visgauge.results import Dataset, Entry, Result, fingerprint, versions
-
-_NOTABLE_TIE_GAP = 0.005
-_TASKS: dict[str, type[Verification | Matching | Retrieval]] = {
-    "verification": Verification,
-    "matching": Matching,
-    "retrieval": Retrieval,
-}
+from visgauge.results import Dataset, Result, fingerprint, versions
 
 
 def evaluate(
     descriptors: Any,
     *,
+    patches: Any = None,
     split: str | None = None,
     protocol: str = "paper",
     task_lists: PathLike | TaskLists | None = None,
     tasks: str | Iterable[str] | None = None,
     distance: str | None = None,
+    normalise: str | Normalisation | None = None,
+    weights: PathLike | None = None,
+    device: str | None = None,
+    batch_size: int = BATCH_SIZE,
     workers: int | None = None,
     progress: bool = False,
 ) -> Result:
@@ -48,31 +49,47 @@ def evaluate(
     `descriptors` is a folder of `<sequence>/<stack>.csv` or `.npy`, a list of such folders, one method's arrays as
     `{sequence: {stack: array}}`, or `{method: folder or arrays}`. `split` is "a" unless given, or unless `task_lists`
     were read for another. "all" takes every sequence there is, with generated lists that are not official.
+
+    With `patches`, a folder or `{sequence: stacks}`, `descriptors` are run on them: one or a list of whatever
+    `load_descriptor` takes, or `{method: descriptor}`. `normalise` is "zca", "pca", "none" or a `Normalisation`,
+    and is fitted to the split's training sequences.
     """
     chosen = choose("protocol", protocol, PROTOCOLS)
     asked = LISTS if tasks is None else choose_several("task", tasks, LISTS)
     wanted = [task for task in LISTS if task in asked]
     if distance is not None:
         choose("distance", distance, DISTANCES)
+    normalisation = Normalisation(normalise) if isinstance(normalise, str) else normalise
     notes: list[str] = []
-    sources = find_sources(descriptors, notes)
+    if patches is not None:
+        found, loaded = find_patches(patches), load_descriptors(descriptors, weights, device, batch_size)
+        sources = [replace(found, name=each.name, record=Record(each.distance), descriptor=each) for each in loaded]
+    elif weights is None and device is None:
+        sources = find_sources(descriptors, notes)
+    else:
+        raise InputError("Weights and a device are for running a descriptor, which needs --patches.")
     # Each worker multiplies its own matrices, so BLAS must not start threads of its own.
     with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas"):
         lists = _lists(split, task_lists, wanted, sources, pool)
+        for source in sources if normalisation else ():
+            source.training_sequences(lists.split, "normalisation")
         loader = Loader(sources[0], lists.sequences, distance, pool)
-        patches = loader.layout.patches
+        counts = loader.layout.patches
         if lists.is_generated:
-            lists = generate_lists(lists.split, patches)
-        wanted = _possible_tasks(lists, wanted, tasks is not None, notes)
+            lists = generate_lists(lists.split, counts)
+        wanted = possible_tasks(lists, wanted, tasks is not None, notes)
         lists = lists.only(wanted)
-        lists.check_patches(patches, sources[0], pool)
+        lists.check_patches(counts, sources[0], pool)
         entries = []
         for source in sources:
             if source is not sources[0]:
                 loader = Loader(source, lists.sequences, distance, pool)
-                _check_same_patches(lists.sequences, source, loader.layout.patches, sources[0], patches)
-            entries.append(_score(source, loader, lists, wanted, chosen, pool, notes))
-        dataset = _dataset(lists, patches, pool, notes)
+                _check_same_patches(lists.sequences, source, loader.layout.patches, sources[0], counts)
+            normaliser = None
+            if normalisation:
+                normaliser = fit(source, lists.split, normalisation, loader.distance, chosen, pool, notes)
+            entries.append(score(source, loader, normaliser, lists, wanted, chosen, pool, notes))
+        dataset = _dataset(lists, counts, pool, notes)
     return Result(
         benchmark="hpatches",
         protocol=chosen.name,
@@ -118,48 +135,6 @@ def _check_same_patches(sequences: list[str], source: Source, patches: Array, fi
                 f"{source.where(sequence, REFERENCE)}: has {found} rows, but {first.where(sequence, REFERENCE)} has "
                 f"{wanted}, so they describe different patches"
             )
-
-
-def _possible_tasks(lists: TaskLists, tasks: list[str], were_named: bool, notes: list[str]) -> list[str]:
-    """With a single sequence, retrieval would be perfect for want of distractors."""
-    if len(lists.sequences) > 1:
-        return tasks
-    if "verification" in tasks and lists.is_generated:
-        notes.append("With one sequence there are no inter negatives, so verification has only the intra ones.")
-    if "retrieval" in tasks:
-        cause = "Retrieval needs distractors from other sequences, and there is only one sequence"
-        if were_named:
-            raise InputError(f"{cause}.")
-        notes.append(f"{cause}, so it was left out.")
-    return [task for task in tasks if task != "retrieval"]
-
-
-def _score(
-    source: Source,
-    loader: Loader,
-    lists: TaskLists,
-    names: Sequence[str],
-    protocol: Protocol,
-    workers: Workers,
-    notes: list[str],
-) -> Entry:
-    tasks = {name: _TASKS[name](lists, loader.layout, protocol, workers) for name in names}
-    for level_name in workers.track(LEVELS, len(LEVELS), source.name):
-        level = loader.load(level_name)
-        for task in tasks.values():
-            task.add(level)
-    measured = {name: task.finish() for name, task in tasks.items()}
-    for name, each in measured.items():
-        if each.tie_gap > _NOTABLE_TIE_GAP and getattr(protocol, f"{name}_ties") != "grouped":
-            notes.append(
-                f"{source.name}: ties decide its {name} score: their order can move the mAP by {each.tie_gap:.3f}. "
-                "The paper protocol does not depend on that order."
-            )
-    kept = {name: values for each in measured.values() for name, values in each.per_sequence.items()}
-    scores, curves = summarise(kept, lists.sequences, protocol, {name: each.cells for name, each in measured.items()})
-    path = str(absolute(source.folder)) if source.folder else None
-    counts, details = {"columns": loader.width}, {"distance": loader.distance}
-    return Entry(source.name, lists.split.name, path, scores, counts, details, curves, kept)
 
 
 def _dataset(lists: TaskLists, patches: Array, workers: Workers, notes: list[str]) -> Dataset:

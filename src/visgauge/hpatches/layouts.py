@@ -6,12 +6,14 @@ import numpy as np
 
 from visgauge.arrays import Array
 
+PATCH_SIDE = 65
 LEVELS = ("easy", "hard", "tough")
 TARGETS = 5
 IMAGES = 1 + TARGETS
 REFERENCE = "ref"
 TARGET_STACKS = {level: tuple(f"{level[0]}{target + 1}" for target in range(TARGETS)) for level in LEVELS}
 STACKS = (REFERENCE, *(stack for stacks in TARGET_STACKS.values() for stack in stacks))
+FRAMES = "frames.npy"
 # Imbalanced verification keeps one positive pair in five.
 IMBALANCE = 5
 CHANGES = {"illumination": "i_", "viewpoint": "v_"}

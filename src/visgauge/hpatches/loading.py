@@ -1,6 +1,6 @@
 """Loading and checking a method's descriptors. One jitter level is in memory at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -8,15 +8,18 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming, choose
+from visgauge.hpatches.describing import describe_stacks
 from visgauge.hpatches.descriptor_files import check_numbering, check_width
 from visgauge.hpatches.distances import DISTANCES, Space, pack_bits
-from visgauge.hpatches.layouts import IMAGES, REFERENCE, TARGET_STACKS, Layout
+from visgauge.hpatches.layouts import IMAGES, LEVELS, REFERENCE, TARGET_STACKS, Layout
+from visgauge.hpatches.normalisation import Normaliser
 from visgauge.hpatches.sources import Source
 from visgauge.parallel import Workers
 
 # Squares of larger values, summed over a row, could overflow a double.
 _LARGEST_VALUE = 1e100
 _WIDEST_PACKED = 64
+_ROWS_AT_ONCE = 512
 
 
 class _Stack(NamedTuple):
@@ -32,7 +35,7 @@ class Loader:
 
     def __init__(self, source: Source, sequences: Sequence[str], distance: str | None, workers: Workers) -> None:
         self._source, self._sequences, self._workers = source, sequences, workers
-        references = list(workers.map(partial(_read, source), [(name, REFERENCE) for name in sequences]))
+        references = list(self._read([REFERENCE]))
         self.layout = Layout(np.array([len(each.values) for each in references]))
         widths = [each.values.shape[1] for each in references]
         self.width = max(widths, key=widths.count)
@@ -42,27 +45,64 @@ class Loader:
         self._lowest, self._highest = np.inf, -np.inf
         for index, stack in enumerate(references):
             self._store(index, 0, REFERENCE, stack)
-        self.distance = distance or source.recorded_distance or self._default_distance()
+        self.distance = distance or source.record.distance or self._default_distance()
         with blaming(source):
             choose("distance", self.distance, DISTANCES)
 
-    def load(self, level: str) -> Space:
+    def load(self, level: str, normaliser: Normaliser | None = None) -> Space:
         """Put a level's target stacks in place of the last one's."""
+        self._fill(level)
+        return self._space() if normaliser is None else self._normalised(normaliser)
+
+    def columns(self) -> Array:
+        """All 16 stacks at once, with a column for each bit of packed bytes."""
+        stacks = [self._table[:1].copy()]
+        for level in LEVELS:
+            self._fill(level)
+            stacks.append(self._table[1:].copy())
+        return self._unpacked(np.concatenate(stacks))
+
+    def _read(self, stacks: Sequence[str]) -> Iterator[_Stack]:
+        source, keys = self._source, [(name, stack) for name in self._sequences for stack in stacks]
+        if source.descriptor is None:
+            return self._workers.map(partial(_checked, source), keys)
+        described = describe_stacks(source, [(*key, [source.descriptor]) for key in keys], self._workers)
+        return (_checked(source, key, rows) for key, [rows] in zip(keys, described, strict=True))
+
+    def _fill(self, level: str) -> None:
         stacks = TARGET_STACKS[level]
-        read = self._workers.map(
-            partial(_read, self._source), [(name, stack) for name in self._sequences for stack in stacks]
-        )
+        read = self._read(stacks)
         for index, sequence in enumerate(self._sequences):
             for image, stack in enumerate(stacks, 1):
                 self._store(index, image, stack, next(read))
             if self._source.is_text(sequence):
                 with blaming(f"{self._source.where(sequence, REFERENCE)} and the stacks beside it"):
                     check_numbering(self._table[:, self.layout.span(index)])
-        return self._space()
+
+    def _is_packed(self) -> bool:
+        return self.distance == "hamming" and self._table.dtype == np.uint8 and self._highest > 1
+
+    def _unpacked(self, values: Array) -> Array:
+        return np.unpackbits(values, axis=-1) if self._is_packed() else values
+
+    def _normalised(self, normaliser: Normaliser) -> Space:
+        rows = self._table.reshape(-1, self.width)
+        if (width := self._unpacked(rows[0]).size) != normaliser.width:
+            raise InputError(f"{self._usual}: has {width} columns, but the training sequences have {normaliser.width}")
+        # Unit vectors lose nothing of note in float32. Without that step, any size can occur.
+        table = np.empty((len(rows), width), np.float32 if normaliser.settings.l2 else np.float64)
+
+        def normalise(start: int) -> None:
+            part = slice(start, start + _ROWS_AT_ONCE)
+            table[part] = normaliser(self._unpacked(rows[part]))
+
+        list(self._workers.map(normalise, range(0, len(rows), _ROWS_AT_ONCE)))
+        magnitude = 1.0 if normaliser.settings.l2 else max(table.max(), -table.min())
+        return Space(table, normalised_distance(self.distance), magnitude)
 
     def _space(self) -> Space:
         rows, lowest, highest = self._table.reshape(-1, self.width), self._lowest, self._highest
-        if self.distance == "hamming" and rows.dtype == np.uint8 and highest > 1:
+        if self._is_packed():
             return Space(pack_bits(rows, one_per_column=False), "hamming")
         # With only two values, every distance ranks as Hamming does, and counting bits keeps its many ties exact.
         if all(((part == lowest) | (part == highest)).all() for part in (rows[0], rows)):
@@ -98,9 +138,14 @@ class Loader:
         return "l2"
 
 
-def _read(source: Source, key: tuple[str, str]) -> _Stack:
+def normalised_distance(distance: str) -> str:
+    """Normalised bits are real numbers."""
+    return "l2" if distance == "hamming" else distance
+
+
+def _checked(source: Source, key: tuple[str, str], described: Array | None = None) -> _Stack:
     with blaming(source.where(*key)):
-        values = source.read(*key)
+        values = source.read(*key) if described is None else described
         if values.ndim not in (1, 2):
             raise InputError(f"has shape {values.shape}, but descriptors have shape (patches, width)")
         values = values.reshape(len(values), -1)

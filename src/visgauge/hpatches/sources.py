@@ -1,30 +1,42 @@
-"""Where a method's descriptors come from: a folder, or arrays in memory."""
+"""Where stacks of descriptors, or of patches, come from: a folder, or arrays in memory."""
 
-import json
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from visgauge import images
 from visgauge.arrays import Array, as_array
 from visgauge.errors import InputError, blaming, counted, some_of
-from visgauge.hpatches.descriptor_files import SUFFIXES, read_stack
-from visgauge.hpatches.layouts import STACKS
+from visgauge.hpatches.descriptor_files import SUFFIXES, Record, read_record, read_stack
+from visgauge.hpatches.descriptors import Descriptor
+from visgauge.hpatches.layouts import PATCH_SIDE, REFERENCE, STACKS
+from visgauge.hpatches.patches import as_patches, resized
 from visgauge.hpatches.splits import Split
+from visgauge.outputs import check_finished, file_digest, read_stamp
+from visgauge.parallel import SERIAL, Workers
 from visgauge.paths import PathLike, absolute, distinct_names, given_folders, listing
+from visgauge.results import fingerprint
 
-RECORD = "descriptor.json"
+# A folder of descriptors must not pass for one of patches.
+_PATCH_SUFFIXES = tuple(suffix for suffix in images.SUFFIXES if suffix not in SUFFIXES)
 
 
 @dataclass(frozen=True)
 class Source:
-    """One method. Each stack is a path or an array; `stacks` is keyed by sequence, then by stack."""
+    """Each stack is a path or an array; `stacks` is keyed by sequence, then by stack.
+
+    They are one method's rows, or else patches, which `descriptor` may turn into rows.
+    """
 
     name: str
     folder: Path | None
     stacks: Mapping[str, Mapping[str, Any]]
-    recorded_distance: str | None = None
+    record: Record = field(default_factory=Record)
+    descriptor: Descriptor | None = None
 
     def __str__(self) -> str:
         return str(self.folder or self.name)
@@ -37,40 +49,108 @@ class Source:
         stored = self.stacks[sequence][stack]
         return read_stack(stored) if isinstance(stored, Path) else as_array(stored)
 
+    def patches(self, sequence: str, side: int = PATCH_SIDE, workers: Workers = SERIAL) -> Array:
+        """One sequence's patches, of shape (16, n, side, side)."""
+
+        def read(stack: str) -> Array:
+            with blaming(self.where(sequence, stack)):
+                return resized(as_patches(self.stacks[sequence][stack], workers.count), side)
+
+        stacks = list(workers.map(read, STACKS))
+        self.check_lengths(sequence, stacks)
+        return np.stack(stacks)
+
+    def digest(self, sequence: str) -> str:
+        """Changes whenever one of the sequence's files does."""
+        return fingerprint(file_digest(self.stacks[sequence][stack]) for stack in STACKS)
+
     def is_text(self, sequence: str) -> bool:
         return any(isinstance(each, Path) and each.suffix.lower() == ".csv" for each in self.stacks[sequence].values())
 
+    def everything(self) -> Split:
+        return Split("all", tuple(sorted(self.stacks)))
+
     def check_split(self, split: Split, others: Mapping[str, Split]) -> None:
-        """Fail unless every stack of the split is there. If sequences are missing, say which splits would fit."""
-        if missing := [sequence for sequence in split.test if sequence not in self.stacks]:
-            fitting = [name for name, other in others.items() if self.stacks.keys() >= set(other.test)]
+        """Fail unless every test stack of the split is there. If sequences are missing, say which splits would fit."""
+        fitting = [name for name, other in others.items() if self.stacks.keys() >= set(other.test)]
+        advice = f" Splits that would fit it alone: {', '.join([*fitting, 'all'])}."
+        self.check_sequences(split.test, f"of split {split.name}", advice)
+
+    def check_sequences(self, sequences: Sequence[str], role: str, advice: str = "") -> None:
+        if missing := [sequence for sequence in sequences if sequence not in self.stacks]:
             raise InputError(
-                f"{self}: lacks {len(missing)} of the {counted(len(split.test), 'sequence')} of split {split.name}: "
-                f"{some_of(missing, 40)}. Splits that would fit it alone: {', '.join([*fitting, 'all'])}."
+                f"{self}: lacks {len(missing)} of the {counted(len(sequences), 'sequence')} {role}: "
+                f"{some_of(missing, 40)}.{advice}"
             )
-        for sequence in split.test:
+        for sequence in sequences:
             stored = self.stacks[sequence]
-            suffix = next((each.suffix for each in stored.values() if isinstance(each, Path)), "")
-            if missing := [stack + suffix for stack in STACKS if stack not in stored]:
+            path = next((each for each in stored.values() if isinstance(each, Path)), None)
+            folder = path.parent if path else Path(self.name, sequence)
+            if missing := [stack + (path.suffix if path else "") for stack in STACKS if stack not in stored]:
                 raise InputError(
-                    f"{Path(str(self), sequence)}: has {len(STACKS) - len(missing)} of the {len(STACKS)} stacks; "
+                    f"{folder}: has {len(STACKS) - len(missing)} of the {len(STACKS)} stacks; "
                     f"missing: {some_of(missing)}"
+                )
+            if self.record.recipe and read_stamp(folder)["recipe"] not in (None, self.record.recipe):
+                raise InputError(
+                    f"{folder}: was described with other code, weights or settings than the latest sequences beside "
+                    "it. Describe it again."
+                )
+
+    def training_sequences(self, split: Split, purpose: str) -> list[str]:
+        """Fail unless the split has training sequences, none is a test sequence, and all are there."""
+        if not split.train:
+            raise InputError(
+                f"Split {split.name} has no training sequences, and {purpose} must not see its test sequences. "
+                'Use split a, b or c, or a split of your own with a "train" list.'
+            )
+        if shared := sorted(set(split.train) & set(split.test)):
+            raise InputError(f"Split {split.name} both trains and tests on {some_of(shared)}.")
+        self.check_sequences(split.train, f"that split {split.name} trains on")
+        return sorted(split.train)
+
+    def check_lengths(self, sequence: str, stacks: Sequence[Sized]) -> None:
+        """Fail unless a sequence's 16 stacks hold equally many patches."""
+        for name, stack in zip(STACKS, stacks, strict=True):
+            if len(stack) != len(stacks[0]):
+                raise InputError(
+                    f"{self.where(sequence, name)}: has {counted(len(stack), 'patch', 'patches')}, "
+                    f"but {self.where(sequence, REFERENCE)} has {len(stacks[0]):,}"
                 )
 
 
 def find_sources(descriptors: Any, notes: list[str]) -> list[Source]:
     """Accept folders, one method's `{sequence: stacks}`, or `{method: folder or {sequence: stacks}}`."""
     if not isinstance(descriptors, Mapping):
-        if not isinstance(descriptors, str | os.PathLike | Iterable) or hasattr(descriptors, "shape"):
-            raise InputError("Descriptors must be folders, or a dictionary of {sequence: {stack: array}}.")
+        is_listed = isinstance(descriptors, Iterable) and not hasattr(descriptors, "shape")
+        if not (is_listed or isinstance(descriptors, os.PathLike)) or callable(descriptors):
+            raise InputError(
+                "Descriptors must be folders, or a dictionary of {sequence: {stack: array}}. "
+                "To run a descriptor, give it `patches`."
+            )
         return _in_folders(descriptors, notes)
     if not descriptors:
         raise InputError("No descriptors were given.")
     methods = descriptors if all(map(_is_method, descriptors.values())) else {"descriptor": descriptors}
     return [
-        _in_memory(str(name), each) if isinstance(each, Mapping) else _in_folder(str(name), Path(each))
+        _in_memory(str(name), each, ("width",)) if isinstance(each, Mapping) else _in_folder(str(name), Path(each))
         for name, each in methods.items()
     ]
+
+
+def find_patches(patches: Any) -> Source:
+    """Accept a folder of sequences, the folder of one sequence, or `{sequence: stacks}`."""
+    if isinstance(patches, Mapping) and patches:
+        return _in_memory("patches", patches, ("65", "65"))
+    if not isinstance(patches, str | os.PathLike):
+        raise InputError("Patches must be a folder, or a dictionary of {sequence: {stack: array}}.")
+    [folder] = given_folders(patches, [])
+    check_finished(folder)
+    if stacks := _sequences(folder, _PATCH_SUFFIXES):
+        return Source("patches", folder, stacks)
+    if own := _stacks(folder, _PATCH_SUFFIXES):
+        return Source("patches", folder, {absolute(folder).name: own})
+    raise InputError(f"{folder}: holds no patches; they belong in <sequence>/ref.png, e1.png ...")
 
 
 def _is_method(value: Any) -> bool:
@@ -79,14 +159,15 @@ def _is_method(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _in_memory(name: str, sequences: Mapping[str, Any]) -> Source:
+def _in_memory(name: str, sequences: Mapping[str, Any], axes: tuple[str, ...]) -> Source:
     stacks = {}
     for sequence, given in sequences.items():
         if not isinstance(given, Mapping):
-            if not hasattr(given, "__len__") or len(given) != len(STACKS) or getattr(given, "ndim", 3) != 3:
+            has_axes = not hasattr(given, "ndim") or given.ndim == 2 + len(axes)
+            if not (has_axes and hasattr(given, "__len__") and len(given) == len(STACKS)):
                 raise InputError(
-                    f"{name}/{sequence}: must be a dictionary of stacks, or an array of shape (16, patches, width) "
-                    f"in the order {', '.join(STACKS)}"
+                    f"{name}/{sequence}: must be a dictionary of stacks, or an array of shape "
+                    f"(16, patches, {', '.join(axes)}) in the order {', '.join(STACKS)}"
                 )
             given = dict(zip(STACKS, given, strict=True))
         stacks[str(sequence)] = given
@@ -103,29 +184,24 @@ def _in_folders(paths: PathLike | Iterable[PathLike], notes: list[str]) -> list[
 
 
 def _in_folder(name: str, folder: Path) -> Source:
-    if not (stacks := _sequences(folder)):
-        raise InputError(f"{folder}: holds no descriptors; they belong in <sequence>/ref.csv, e1.csv ... (or .npy)")
-    return Source(name, folder, stacks, _recorded_distance(folder / RECORD))
+    check_finished(folder)
+    if stacks := _sequences(folder):
+        return Source(name, folder, stacks, read_record(folder))
+    if _sequences(folder, _PATCH_SUFFIXES):
+        raise InputError(f"{folder}: holds patches, not descriptors; pass it as --patches, and name descriptors to run")
+    raise InputError(f"{folder}: holds no descriptors; they belong in <sequence>/ref.csv, e1.csv ... (or .npy)")
 
 
-def _sequences(folder: Path) -> dict[str, dict[str, Path]]:
-    sequences: dict[str, dict[str, Path]] = {}
-    for sequence in listing(folder).folders:
-        for name in listing(folder / sequence).files:
-            stack, suffix = os.path.splitext(name.lower())
-            if stack in STACKS and suffix in SUFFIXES:
-                path = folder / sequence / name
-                if (first := sequences.setdefault(sequence, {}).setdefault(stack, path)) is not path:
-                    raise InputError(f"{path}: clashes with {first.name} beside it; keep the one that is current")
-    return sequences
+def _sequences(folder: Path, suffixes: Sequence[str] = SUFFIXES) -> dict[str, dict[str, Path]]:
+    return {name: stacks for name in listing(folder).folders if (stacks := _stacks(folder / name, suffixes))}
 
 
-def _recorded_distance(path: Path) -> str | None:
-    if not path.exists():
-        return None
-    with blaming(path):
-        try:
-            distance = json.loads(path.read_bytes()).get("distance")
-        except (ValueError, AttributeError):
-            raise InputError('must be a JSON object, such as {"distance": "hamming"}') from None
-    return None if distance is None else str(distance)
+def _stacks(folder: Path, suffixes: Sequence[str]) -> dict[str, Path]:
+    stacks: dict[str, Path] = {}
+    for name in listing(folder).files:
+        stack, suffix = os.path.splitext(name.lower())
+        if stack in STACKS and suffix in suffixes and stacks.setdefault(stack, folder / name).name != name:
+            raise InputError(
+                f"{folder / name}: clashes with {stacks[stack].name} beside it; keep the one that is current"
+            )
+    return stacks

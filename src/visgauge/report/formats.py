@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from rich.cells import cell_len
@@ -58,18 +58,31 @@ def _aligned(table: Table, escape: Callable[[str], str], arrows: tuple[str, str]
     grid = [[*table.keys, *(heading.label + arrows[heading.higher_is_better] for heading in table.headings)]]
     for keys, values in table.rows:
         grid.append([*map(escape, keys), *("-" if value is None else f"{value:.4f}" for value in values)])
+    return _padded(grid, len(table.keys))
+
+
+def _padded(grid: list[list[str]], keys: int) -> list[list[str]]:
+    """The first `keys` columns are flush left, and the others flush right."""
     widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
     for row in grid:
         for column, cell in enumerate(row):
             padding = " " * (widths[column] - cell_len(cell))
-            row[column] = cell + padding if column < len(table.keys) else padding + cell
+            row[column] = cell + padding if column < keys else padding + cell
     return grid
 
 
+def _ruled(grid: list[list[str]]) -> list[str]:
+    header, *rows = grid
+    return ["  ".join(row) for row in (header, ["-" * len(cell) for cell in header], *rows)]
+
+
+def plain_table(headings: list[str], rows: Iterable[Iterable[object]]) -> str:
+    """Any rows, each starting with a name, in the style of the scores."""
+    return "\n".join(_ruled(_padded([headings, *([printable(str(cell)) for cell in row] for row in rows)], 1)))
+
+
 def _plain(table: Table) -> list[str]:
-    header, *rows = _aligned(table, printable)
-    rule = ["-" * len(cell) for cell in header]
-    return [printable(table.caption), *("  ".join(row) for row in (header, rule, *rows))]
+    return [printable(table.caption), *_ruled(_aligned(table, printable))]
 
 
 def _escape_markdown(text: str) -> str:

@@ -7,13 +7,13 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.errors import InputError
+from visgauge.pixels import eight_bit, grey, narrowed
 
 MASK_CUT = 128
 CHANNEL_COUNTS = (1, 2, 3, 4)
 # Lossy compression tints grey pixels by a few levels.
 _TINT_OF_GREY = 24
-# Floats within half a level of the range round into it.
-_HALF_LEVEL = 0.499 / 255
+_ADVICE = "apply a sigmoid to logits, or divide grey levels by 255"
 
 
 class Mask(NamedTuple):
@@ -24,10 +24,10 @@ class Mask(NamedTuple):
 
 def as_map(pixels: Array) -> Array:
     """Give the 8-bit grey levels of a saliency map. Floats x in 0..1 become round(255 x)."""
-    levels = _without_alpha(_eight_bit(_channels_last(pixels)))
+    levels = _without_alpha(eight_bit(_channels_last(pixels), _ADVICE))
     if levels.ndim == 3 and _is_coloured(levels):
         raise InputError("is in colour (a heat map or a photo?), but a saliency map must be grey")
-    return _grey(levels)
+    return grey(levels)
 
 
 def as_mask(pixels: Array, has_palette: bool = False) -> Mask:
@@ -35,19 +35,14 @@ def as_mask(pixels: Array, has_palette: bool = False) -> Mask:
     pixels = _channels_last(pixels)
     if pixels.dtype.kind == "f" and pixels.max() >= 2:
         pixels = pixels / 255
-    levels = _without_alpha(_eight_bit(narrowed(pixels)))
+    levels = _without_alpha(eight_bit(narrowed(pixels), _ADVICE))
     if levels.ndim == 3:
-        levels = _grey(_labels_in_white(levels, has_palette))
+        levels = grey(_labels_in_white(levels, has_palette))
     brightest = int(levels.max())
     if brightest == 1:
         return Mask(levels > 0, False, False)
     has_grey_levels = np.count_nonzero(levels) != np.count_nonzero(levels == 255)
     return Mask(levels > MASK_CUT, bool(has_grey_levels), 0 < brightest <= MASK_CUT)
-
-
-def narrowed(pixels: Array) -> Array:
-    """Take 16-bit values that fit in a byte for 8-bit levels."""
-    return pixels.astype(np.uint8) if pixels.dtype == np.uint16 and pixels.max() <= 255 else pixels
 
 
 def fitted(levels: Array, shape: tuple[int, ...]) -> Array:
@@ -81,29 +76,6 @@ def _channels_last(pixels: Array) -> Array:
     if pixels.shape[2] in (2, 4) and _is_constant(pixels[:, :, -1]):
         pixels = pixels[:, :, :-1]
     return pixels[:, :, 0] if pixels.shape[2] == 1 else pixels
-
-
-def _eight_bit(pixels: Array) -> Array:
-    if pixels.dtype == np.uint8:
-        return pixels
-    if pixels.dtype == np.bool_:
-        return pixels * np.uint8(255)
-    if pixels.dtype == np.uint16:
-        return np.rint(pixels / 257).astype(np.uint8)
-    lowest, highest = float(pixels.min()), float(pixels.max())
-    if pixels.dtype.kind != "f":
-        if lowest < 0 or highest > 255:
-            raise InputError(f"has whole numbers from {lowest:g} to {highest:g}, outside 0..255")
-        return pixels.astype(np.uint8)
-    if np.isnan(lowest):
-        raise InputError("contains NaN")
-    if lowest < -_HALF_LEVEL or highest > 1 + _HALF_LEVEL:
-        raise InputError(
-            f"has values from {lowest:g} to {highest:g}, outside 0..1: "
-            "apply a sigmoid to logits, or divide grey levels by 255"
-        )
-    scaled = pixels * 255
-    return np.rint(scaled, out=scaled).astype(np.uint8)
 
 
 def _without_alpha(levels: Array) -> Array:
@@ -154,8 +126,3 @@ def _is_coloured(levels: Array) -> bool:
 
 def _is_constant(values: Array) -> bool:
     return bool(values.min() == values.max())
-
-
-def _grey(levels: Array) -> Array:
-    levels = np.ascontiguousarray(levels)
-    return levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_RGB2GRAY)

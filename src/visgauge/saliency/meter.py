@@ -10,9 +10,10 @@ import numpy as np
 from visgauge.arrays import Array, as_array
 from visgauge.errors import InputError, blaming
 from visgauge.parallel import Workers
+from visgauge.pixels import narrowed
 from visgauge.results import Result
 from visgauge.saliency.counting import MAP_RECORD, MASK_RECORD, count_maps, mask_record
-from visgauge.saliency.inputs import CHANNEL_COUNTS, Mask, as_map, as_mask, fitted, narrowed
+from visgauge.saliency.inputs import CHANNEL_COUNTS, Mask, as_map, as_mask, fitted
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.summary import image_scores, make_dataset, make_entry, make_result
 

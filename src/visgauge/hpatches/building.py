@@ -1,0 +1,122 @@
+"""Building patch datasets: one sequence in memory, or a folder of them."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from visgauge import __version__
+from visgauge.arrays import Array, npy_bytes, read_npy
+from visgauge.errors import blaming
+from visgauge.hpatches.construction.frames import as_frames, overlaps
+from visgauge.hpatches.construction.patch_set import REGIONS, PatchSet, check_regions
+from visgauge.hpatches.layouts import FRAMES, IMAGES, LEVELS, PATCH_SIDE, STACKS
+from visgauge.hpatches.sequences.folders import SequenceFolder, find_sequences, read_sequence
+from visgauge.hpatches.sequences.sequence import ImageSequence
+from visgauge.images import encode
+from visgauge.outputs import Job, check_apart, file_digest, mark
+from visgauge.parallel import Workers, threads
+from visgauge.paths import PathLike
+from visgauge.results import fingerprint
+from visgauge.seeds import generator
+
+_STACK_FILES = [f"{stack}.png" for stack in STACKS]
+
+
+class Patches(NamedTuple):
+    """`stacks` has shape (16, n, 65, 65) and `frames` (16, n, 2, 3), in the order ref, e1..e5, h1..h5, t1..t5."""
+
+    stacks: Array
+    frames: Array
+
+
+class Built(NamedTuple):
+    """One sequence's folder, its number of patches, and their median overlap with the reference at each level."""
+
+    folder: Path
+    patches: int
+    overlaps: dict[str, float]
+    reused: bool
+
+
+def extract_patches(
+    sequence: ImageSequence | PathLike,
+    *,
+    seed: int = 0,
+    regions: int = REGIONS,
+    check: bool = True,
+    workers: int | None = None,
+) -> Patches:
+    """Build one sequence's patches in memory. They are the ones that `build` writes."""
+    patches = PatchSet(sequence if isinstance(sequence, ImageSequence) else read_sequence(sequence), seed, regions)
+    for image in range(1, IMAGES) if check else ():
+        with blaming(f"H_1_{image + 1}"):
+            patches.check_homography(image)
+    stacks = np.empty((*patches.frames.shape[:2], PATCH_SIDE, PATCH_SIDE), np.uint8)
+    with threads(workers) as pool:
+        for index, stack in enumerate(pool.stream(patches.stack, range(len(STACKS)))):
+            stacks[index] = stack
+    return Patches(stacks, patches.frames)
+
+
+def build(
+    sequences: PathLike,
+    out: PathLike,
+    *,
+    seed: int = 0,
+    regions: int = REGIONS,
+    check: bool = True,
+    workers: int | None = None,
+    progress: bool = False,
+) -> list[Built]:
+    """Write `out/<sequence>/<stack>.png` and `frames.npy`, for one sequence or a folder of them.
+
+    Each gets at most `regions` patches. One that was built before, from the same files and settings, is kept.
+    With `check`, a homography that does not fit its images is an error.
+    """
+    check_regions(regions)
+    generator(seed)
+    found, recipe = find_sequences(sequences), fingerprint([__version__, str(seed), str(regions), str(check)])
+
+    def plan(sequence: SequenceFolder) -> tuple[Job, bool]:
+        job = Job(
+            Path(out, sequence.name), recipe, fingerprint(map(file_digest, sequence.images), *sequence.homographies)
+        )
+        check_apart(job.folder, [sequence.folder])
+        job.check([*_STACK_FILES, FRAMES])
+        return job, job.is_finished()
+
+    def prepare(sequence: SequenceFolder) -> PatchSet:
+        images = sequence.read()
+        with blaming(sequence.folder):
+            patches = PatchSet(images, seed, regions)
+        for image, path in enumerate(sequence.homography_files if check else (), 1):
+            with blaming(path):
+                patches.check_homography(image)
+        return patches
+
+    built = []
+    with threads(workers, progress=progress) as pool:
+        jobs = list(pool.map(plan, found))
+        prepared = pool.stream(prepare, [each for each, (_, reused) in zip(found, jobs, strict=True) if not reused])
+        for job, reused in pool.track(jobs, len(jobs), "Building"):
+            if not reused:
+                files = _files(next(prepared), pool)
+                mark(Path(out), finished=False)
+                job.write(files)
+            frames = read_frames(job.folder)
+            medians = np.median(overlaps(frames).reshape(len(LEVELS), -1), axis=1).tolist()
+            built.append(Built(job.folder, frames.shape[1], dict(zip(LEVELS, medians, strict=True)), reused))
+    mark(Path(out), finished=True)
+    return built
+
+
+def read_frames(folder: Path) -> Array:
+    with blaming(folder / FRAMES):
+        return as_frames(read_npy(str(folder / FRAMES)))
+
+
+def _files(patches: PatchSet, workers: Workers) -> dict[str, bytes]:
+    encoded = workers.map(lambda index: encode(patches.stack(index).reshape(-1, PATCH_SIDE)), range(len(STACKS)))
+    # The frames go first: whoever finds all the stacks may take the sequence for finished.
+    return {FRAMES: npy_bytes(patches.frames)} | dict(zip(_STACK_FILES, encoded, strict=True))

@@ -1,0 +1,98 @@
+"""Descriptors by name: the built-in ones, kornia's learned ones, and users' own."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from visgauge.errors import InputError, blaming, choose
+from visgauge.hpatches.descriptors import binary, intensities, networks, sift
+from visgauge.hpatches.descriptors.descriptor import BATCH_SIZE, Descriptor
+from visgauge.paths import PathLike
+from visgauge.plugins import plugin
+
+__all__ = ["DESCRIPTORS", "Descriptor", "load_descriptor", "load_descriptors"]
+
+_HANDCRAFTED = {
+    "mstd": (intensities.mean_and_deviation, "l2"),
+    "resz": (intensities.thumbnail, "l2"),
+    "sift": (sift.sift, "l2"),
+    "rootsift": (sift.root_sift, "l2"),
+    "opencv-sift": (sift.opencv_sift, "l2"),
+    "brief": (binary.brief, "hamming"),
+    "orb": (binary.orb, "hamming"),
+    "binboost": (binary.binboost, "hamming"),
+    "beblid": (binary.beblid, "hamming"),
+    "teblid": (binary.teblid, "hamming"),
+}
+DESCRIPTORS = (*_HANDCRAFTED, *networks.LEARNED)
+
+
+def load_descriptor(
+    descriptor: Any, *, weights: PathLike | None = None, device: str | None = None, batch_size: int = BATCH_SIZE
+) -> Descriptor:
+    """Make a descriptor ready to run, from a built-in's name, "module:function", a function or a PyTorch module.
+
+    `weights` is a file for one of the learned built-ins. They run on `device`, by default a GPU if there is one.
+    Your own module stays where it is unless `device` is given.
+    """
+    if weights is not None and not _is_learned(descriptor):
+        raise InputError(f"A file of weights is for one of {', '.join(networks.LEARNED)}. Load your own in its module.")
+    if batch_size < 1:
+        raise InputError(f"The batch size must be at least 1, not {batch_size}.")
+    if isinstance(descriptor, Descriptor):
+        return descriptor
+    code: list[str] = []
+    if isinstance(descriptor, str) and ":" not in descriptor:
+        name = descriptor.lower()
+        choose("descriptor", name, dict.fromkeys(DESCRIPTORS))
+        if name in _HANDCRAFTED:
+            function, distance = _HANDCRAFTED[name]
+            return Descriptor(name, function, distance, is_concurrent=True, is_packed=distance == "hamming")
+        with blaming(name):
+            function = networks.learned(name, None if weights is None else Path(weights))
+    else:
+        name, function, code = plugin(descriptor)
+    if not networks.is_module(function):
+        return Descriptor(name, function, batch_size=batch_size, made_of=lambda: code)
+    with blaming(name):
+        on_patches = networks.on_patches(function, device)
+    return Descriptor(
+        name, on_patches, batch_size=batch_size, made_of=lambda: [*code, networks.weights_digest(function)]
+    )
+
+
+def load_descriptors(given: Any, weights: PathLike | None, device: str | None, batch_size: int) -> list[Descriptor]:
+    """Take one descriptor, a list, `{name: descriptor}`, or names with commas between them. "name=sift" renames."""
+    if isinstance(given, Mapping):
+        named = [(str(name), each) for name, each in given.items()]
+    else:
+        listed = (
+            given if isinstance(given, Iterable) and not isinstance(given, str) and not callable(given) else [given]
+        )
+        named = [pair for each in listed for pair in _named(each)]
+    if not named:
+        raise InputError(f"No descriptor was named. Choose from: {', '.join(DESCRIPTORS)}, or module:function.")
+    if weights is not None and sum(_is_learned(each) for _, each in named) != 1:
+        raise InputError(f"With a file of weights, name exactly one of {', '.join(networks.LEARNED)}.")
+    loaded: dict[str, Descriptor] = {}
+    for name, each in named:
+        descriptor = load_descriptor(
+            each, weights=weights if _is_learned(each) else None, device=device, batch_size=batch_size
+        )
+        descriptor = replace(descriptor, name=name or descriptor.name)
+        if loaded.setdefault(descriptor.name.casefold(), descriptor) is not descriptor:
+            raise InputError(f"Two descriptors are named {descriptor.name}. Name them apart, as in name=descriptor.")
+    return list(loaded.values())
+
+
+def _named(given: Any) -> list[tuple[str, Any]]:
+    if not isinstance(given, str):
+        return [("", given)]
+    parts = (part.rpartition("=") for part in re.split(r"\s*,\s*", given.strip()) if part)
+    return [(name, descriptor) for name, _, descriptor in parts]
+
+
+def _is_learned(descriptor: Any) -> bool:
+    return isinstance(descriptor, str) and descriptor.lower() in networks.LEARNED

@@ -1,0 +1,80 @@
+"""Homographies and their files. Points are (x, y), with y down and (0, 0) at the centre of the first pixel."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from visgauge.arrays import Array, as_array
+from visgauge.errors import InputError, blaming
+
+_LARGEST_FILE = 2**16
+# The determinant must stand clear of the rounding, in a text file, of the products that it is the sum of.
+_SINGULAR = 1e-7
+_FORM = "a homography is three lines of three numbers"
+
+
+def read_homography(path: Path) -> Array:
+    with blaming(path):
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(_LARGEST_FILE)
+        if len(text) == _LARGEST_FILE or "\0" in text:
+            raise InputError(f"is not a short UTF-8 text; {_FORM}")
+        rows = [cells for line in text.splitlines() if (cells := re.findall(r'[^\s,;"\[\]]+', line.partition("#")[0]))]
+        if (lengths := [len(row) for row in rows]) != [3, 3, 3]:
+            hint = ", with decimal points and not commas" if len(rows) == 3 and re.search(r"\d,\d", text) else ""
+            raise InputError(f"has {sum(lengths)} values on {len(rows)} lines, but {_FORM}{hint}")
+        try:
+            matrix = np.array(rows, np.float64)
+        except ValueError as error:
+            raise InputError(f"{error}; {_FORM}") from None
+        return as_homography(matrix)
+
+
+def as_homography(given: object) -> Array:
+    """Check a matrix. Its scale and sign do not matter."""
+    matrix = as_array(given).astype(np.float64)
+    if matrix.shape != (3, 3):
+        raise InputError(f"has shape {matrix.shape}, but a homography is 3 x 3")
+    if not np.isfinite(matrix).all():
+        raise InputError("holds NaN or infinity")
+    first, second, third = matrix / max(np.abs(matrix).max(), np.finfo(float).tiny)
+    products = np.abs([first * np.roll(second, step) * np.roll(third, -step) for step in (1, -1)])
+    if abs(first @ np.cross(second, third)) <= _SINGULAR * products.sum():
+        raise InputError("is singular: it maps the image onto a line")
+    return matrix
+
+
+def homography_text(matrix: Array) -> bytes:
+    return "".join(" ".join(map(repr, row)) + "\n" for row in matrix.tolist()).encode()
+
+
+def project(matrix: Array, points: Array) -> Array:
+    """Map points of shape (..., 2). One on the horizon becomes infinite or NaN."""
+    mapped = points @ matrix[:, :2].T + matrix[:, 2]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return mapped[..., :2] / mapped[..., 2:]
+
+
+def in_view(matrix: Array, points: Array, shape: tuple[int, ...]) -> Array:
+    """Whether each point lands inside an image, and not from behind its camera, where the plane appears mirrored."""
+    mapped = project(matrix, points)
+    in_front = (points @ matrix[2, :2] + matrix[2, 2]) * np.linalg.slogdet(matrix).sign > 0
+    return in_front & ((mapped >= 0) & (mapped <= (shape[1] - 1, shape[0] - 1))).all(axis=-1)
+
+
+def corners(shape: tuple[int, ...]) -> Array:
+    right, bottom = shape[1] - 1, shape[0] - 1
+    return np.array([(0, 0), (right, 0), (right, bottom), (0, bottom)], np.float64)
+
+
+def corner_error(estimate: Array, truth: Array, shape: tuple[int, ...]) -> float:
+    """The mean distance between the first image's four corner pixels as mapped by two homographies, in pixels."""
+    points = corners(shape)
+    return float(np.linalg.norm(project(estimate, points) - project(truth, points), axis=1).mean())
+
+
+def resizing(old: tuple[int, ...], new: tuple[int, ...]) -> Array:
+    """Where OpenCV's resize from one shape to another moves the pixels."""
+    across, down = new[1] / old[1], new[0] / old[0]
+    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])

@@ -1,0 +1,66 @@
+"""Users' own methods: finding one by name, calling it, and telling when its code has changed."""
+
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import reduce
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from visgauge.errors import InputError, blaming
+from visgauge.outputs import file_digest
+
+
+class Plugin(NamedTuple):
+    """`code` holds digests of the files that define the function, as far as they can be found."""
+
+    name: str
+    function: Any
+    code: list[str]
+
+
+def plugin(method: Any) -> Plugin:
+    """Take a callable, or find one named `module:function` or `folder/file.py:function`."""
+    if not isinstance(method, str):
+        name = getattr(method, "__name__", type(method).__name__).strip("<>")
+        return _checked(name, method, [])
+    location, _, attribute = method.rpartition(":")
+    is_file = location.endswith(".py")
+    name = Path(location).stem if is_file else location
+    # A console script does not look in the current folder, as `python` does.
+    folder = os.path.abspath(Path(location).parent if is_file else "")
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    with blaming(method), users_code():
+        module = import_module(name)
+        if is_file and not os.path.samefile(module.__file__ or "", location):
+            raise InputError(f"has the name of another module, {module.__file__}; rename the file")
+        function = reduce(getattr, attribute.split("."), module)
+    return _checked(f"{name}.{attribute}", function, [module])
+
+
+def _checked(name: str, function: Any, modules: list[Any]) -> Plugin:
+    if inspect.isclass(function):
+        raise InputError(f"{name}: is a class; pass an instance of it, with its weights loaded")
+    if not callable(function):
+        raise InputError(f"{name}: is not a function, and cannot be called")
+    paths = {getattr(module, "__file__", None) for module in (*modules, inspect.getmodule(function))}
+    return Plugin(name, function, sorted(file_digest(Path(path)) for path in paths if path and os.path.isfile(path)))
+
+
+@contextmanager
+def users_code() -> Iterator[None]:
+    """Report a failure in the block as a fault of the input, with the line that failed."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        is_theirs = os.path.isfile(frame.filename) and frame.filename != __file__
+        line = f" ({frame.filename}, line {frame.lineno})" if is_theirs else ""
+        raise InputError(f"raised {type(error).__name__}: {error}{line}") from error
