@@ -31,4 +31,6 @@ lint: install
 benchmark: install .venv-peer/.installed
 	$(BIN)/python -m benchmarks.saliency
 	$(BIN)/python -m benchmarks.hpatches
+	$(BIN)/python -m benchmarks.patches
+	$(BIN)/python -m benchmarks.patches_agreement
 	$(BIN)/python -m benchmarks.compiling

@@ -59,7 +59,7 @@ def test_the_demo_scores_both_benchmarks_and_destroys_nothing(command, tmp_path)
     assert "generated" in finished.out
     maps, descriptors = (Result.load(tmp_path / name / "run") for name in ("saliency", "hpatches"))
     assert maps.scores("sharpness")["max_f"] > maps.scores("centre")["max_f"]
-    easy, tough = (descriptors.scores("pixels", subset=level)["matching_map"] for level in ("easy", "tough"))
+    easy, tough = (descriptors.scores("sift", subset=level)["matching_map"] for level in ("easy", "tough"))
     assert easy > tough
     changed = next(tmp_path.rglob("*.png"))
     changed.write_text("mine")

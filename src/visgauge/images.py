@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import cv2
@@ -15,6 +16,12 @@ from visgauge.pixels import as_photo
 JPEG_SUFFIXES = (".jpg", ".jpeg")
 SUFFIXES = (".png", *JPEG_SUFFIXES, ".bmp", ".tif", ".tiff", ".webp", ".gif", ".pbm", ".pgm", ".ppm", ".pfm", ".npy")
 MAX_PIXELS = 2**28
+# Photographs have few repeats to search for. Not searching is faster than the default, and a fifth smaller.
+PHOTOGRAPHIC_PNG = (
+    *(cv2.IMWRITE_PNG_COMPRESSION, 1),
+    *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY),
+    *(cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH),
+)
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_HEADER = struct.Struct(">16xIIBB")
@@ -67,9 +74,11 @@ def given_photo(given: Any, name: str) -> Array:
         return as_photo(read_image(os.fspath(given)).pixels if is_path else as_array(given))
 
 
-def encode(levels: Array, suffix: str = ".png") -> bytes:
+def encode(levels: Array, suffix: str = ".png", options: Sequence[int] = ()) -> bytes:
     """The content of a file that holds an 8-bit grey or RGB image."""
-    return cv2.imencode(suffix, levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_RGB2BGR))[1].tobytes()
+    return cv2.imencode(suffix, levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_RGB2BGR), options)[
+        1
+    ].tobytes()
 
 
 def _decode(content: bytes, flags: int) -> Array:

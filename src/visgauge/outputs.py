@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 from visgauge.errors import InputError, blaming
 
 STAMP = ".visgauge.json"
+_STAMPED = ("kind", "recipe", "inputs")
 UNFINISHED = ".visgauge-unfinished"
 
 
@@ -81,32 +82,36 @@ def read_stamp(folder: Path) -> dict[str, Any]:
     """What a `Job` recorded in a folder. A stamp that is absent or unreadable claims nothing."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         stamp = json.loads((folder / STAMP).read_bytes())
-        return {"recipe": stamp["recipe"], "inputs": stamp["inputs"], "files": dict(stamp["files"])}
-    return {"recipe": None, "inputs": None, "files": {}}
+        return {key: stamp[key] for key in _STAMPED} | {"files": dict(stamp["files"])}
+    return {**dict.fromkeys(_STAMPED), "files": {}}
 
 
 @dataclass(frozen=True)
 class Job:
     """Files in one folder that belong together. A hidden stamp says what they were made from, and which they are.
 
-    `recipe` stands for the method and its settings, and `inputs` for what it was given.
+    `recipe` stands for the method and its settings, and `inputs` for what it was given. A job replaces only the files
+    of an earlier one of its own `kind`.
     """
 
     folder: Path
-    recipe: str
+    kind: str
+    recipe: str = ""
     inputs: str = ""
 
     def check(self, names: Iterable[str]) -> None:
         """Fail if a file of one of these names is there, and no job wrote it."""
         check_writable(self.folder)
-        ours = read_stamp(self.folder)["files"]
+        stamp = read_stamp(self.folder)
+        if stamp["kind"] != self.kind and any((self.folder / name).exists() for name in stamp["files"]):
+            raise InputError(f"{self.folder}: holds {stamp['kind']}; choose another output folder")
         for name in names:
-            if os.path.lexists(self.folder / name) and name not in ours:
+            if os.path.lexists(self.folder / name) and name not in stamp["files"]:
                 raise InputError(f"{self.folder / name}: was not written by Visgauge; choose another output folder")
 
     def is_finished(self) -> bool:
         stamp = read_stamp(self.folder)
-        return (stamp["recipe"], stamp["inputs"]) == (self.recipe, self.inputs) and all(
+        return all(stamp[key] == getattr(self, key) for key in _STAMPED) and all(
             (self.folder / name).is_file() and file_digest(self.folder / name) == digest
             for name, digest in stamp["files"].items()
         )
@@ -116,7 +121,7 @@ class Job:
         self.check(files)
         self._clear()
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        stamp = {"format_version": 1, "recipe": self.recipe, "inputs": self.inputs, "files": digests}
+        stamp = {"format_version": 1, **{key: getattr(self, key) for key in _STAMPED}, "files": digests}
         for name, content in {STAMP: json.dumps(stamp, indent=1).encode(), **files}.items():
             with whole_file(self.folder / name) as file:
                 file.write(content)

@@ -66,3 +66,40 @@ def scores(stacks, lists, protocol, distance, only=None):
     *by_pool, whole = np.mean(retrieved, axis=0)
     means = {name: np.mean(values) for name, values in found.items()}
     return means | {"retrieval_map": whole, "retrieval_map_mean_of_pools": np.mean(by_pool)}
+
+
+def sift(patch):
+    """Before the final rounding down."""
+    down, across = np.gradient(patch.astype(float))
+    magnitudes, directions = np.hypot(across, down), np.degrees(np.arctan2(down, across))
+    position = (np.arange(65) - 32) / 16.25
+    cells = [np.maximum(0, 1 - abs(position - cell)) * np.exp(-(position**2) / 8) for cell in (-1.5, -0.5, 0.5, 1.5)]
+    planes = [magnitudes * np.maximum(0, 1 - abs((directions - 45 * each + 180) % 360 - 180) / 45) for each in range(8)]
+    values = np.array([row @ plane @ column for row in cells for column in cells for plane in planes])
+    if not values.any():
+        return values
+    values = np.minimum(values / np.linalg.norm(values), 0.2)
+    return np.minimum(512 * values / np.linalg.norm(values), 255)
+
+
+def normalised(rows, training, whitening, clip, power, l2):
+    values, vectors = np.linalg.eigh(np.cov(training.T, bias=True))
+    if clip:
+        floor = next(value for index, value in enumerate(values) if values[: index + 1].sum() / values.sum() > clip)
+        values = np.maximum(values, floor)
+    pca = np.diag((values + 1e-6) ** -0.5) @ vectors.T
+    matrix = {"pca": pca, "zca": vectors @ pca, "none": np.eye(len(values))}[whitening]
+    rows = (rows - training.mean(axis=0)) @ matrix.T
+    rows = np.sign(rows) * abs(rows) ** power
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True) if l2 else rows
+
+
+def overlap(first, second):
+    """Of the ellipses of two frames, by counting points."""
+    radius = 1.05 * max(
+        np.linalg.norm(frame[:, :2], 2) + np.linalg.norm(frame[:, 2] - first[:, 2]) for frame in (first, second)
+    )
+    points = first[:, 2:] + np.mgrid[-1:1:400j, -1:1:400j].reshape(2, -1) * radius
+    one, two = ((np.linalg.inv(frame[:, :2]) @ (points - frame[:, 2:])) ** 2 for frame in (first, second))
+    one, two = one.sum(axis=0) < 1, two.sum(axis=0) < 1
+    return (one & two).sum() / (one | two).sum()

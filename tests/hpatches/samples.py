@@ -1,9 +1,13 @@
 """Small seeded descriptors and task lists, and folders of them."""
 
 import json
+from functools import cache
 
+import cv2
 import numpy as np
 
+from visgauge import hpatches
+from visgauge.demo import photo
 from visgauge.hpatches import Split, TaskLists
 from visgauge.hpatches.layouts import STACKS
 from visgauge.hpatches.task_lists import generate_lists
@@ -54,3 +58,27 @@ def write_task_lists(folder, lists):
         ]
         (folder / f"{name}_split-small.csv").write_text("".join(",".join(line) + "\n" for line in [header, *lines]))
     return folder
+
+
+@cache
+def sequence(name="astronaut", change="viewpoint"):
+    return hpatches.make_sequence(photo(name), change)
+
+
+def patches(seed=0, counts=PATCHES):
+    """Smooth textures, with more noise at each level."""
+    random = np.random.default_rng(seed)
+    noise = np.repeat([0, 15, 30, 45], [1, 5, 5, 5])[:, None, None, None]
+    coarse = {
+        name: random.normal(128, 40, (count, 5, 5)) + noise * random.normal(size=(16, count, 5, 5))
+        for name, count in counts.items()
+    }
+    return changed(coarse, lambda values: values.clip(0, 255).astype(np.uint8).repeat(13, 2).repeat(13, 3))
+
+
+def write_patches(folder, stacks):
+    return write_descriptors(folder, stacks, lambda path, each: cv2.imwrite(str(path), each.reshape(-1, 65)), ".png")
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

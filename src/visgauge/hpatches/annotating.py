@@ -23,7 +23,7 @@ from visgauge.paths import PathLike, given_folders, listing, natural_order
 
 REPORT = "annotation.json"
 # A homography must explain this share of the evidence.
-_MAJORITY = 2 / 3
+_MAJORITY = 0.75
 _FEWEST_OFF_PLANE = 20
 _SHARE_OF_TILES = 0.05
 _ADVICE = "The scene must be flat, or the camera must not move; if only a part is flat, crop the first photo to it"
@@ -71,7 +71,7 @@ def annotate(photos: Any, out: PathLike | None = None, *, workers: int | None = 
             overlays = pool.map(lambda fit: encode(draw_overlay(sequence, fit.image)), fits)
             files = {f"overlay_1_{fit.image}.png": overlay for fit, overlay in zip(fits, overlays, strict=True)}
             report = [fit._asdict() | {"photo": Path(fit.photo).name} for fit in fits]
-            Job(Path(out), "annotation").write(
+            Job(Path(out), "a sequence").write(
                 {REPORT: json.dumps(report, indent=1).encode()} | files | sequence.files()
             )
     return Annotation(sequence, fits)

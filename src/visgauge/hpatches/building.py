@@ -13,7 +13,7 @@ from visgauge.hpatches.construction.patch_set import REGIONS, PatchSet, check_re
 from visgauge.hpatches.layouts import FRAMES, IMAGES, LEVELS, PATCH_SIDE, STACKS
 from visgauge.hpatches.sequences.folders import SequenceFolder, find_sequences, read_sequence
 from visgauge.hpatches.sequences.sequence import ImageSequence
-from visgauge.images import encode
+from visgauge.images import PHOTOGRAPHIC_PNG, encode
 from visgauge.outputs import Job, check_apart, file_digest, mark
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike
@@ -80,7 +80,10 @@ def build(
 
     def plan(sequence: SequenceFolder) -> tuple[Job, bool]:
         job = Job(
-            Path(out, sequence.name), recipe, fingerprint(map(file_digest, sequence.images), *sequence.homographies)
+            Path(out, sequence.name),
+            "patches",
+            recipe,
+            fingerprint(map(file_digest, sequence.images), *sequence.homographies),
         )
         check_apart(job.folder, [sequence.folder])
         job.check([*_STACK_FILES, FRAMES])
@@ -117,6 +120,9 @@ def read_frames(folder: Path) -> Array:
 
 
 def _files(patches: PatchSet, workers: Workers) -> dict[str, bytes]:
-    encoded = workers.map(lambda index: encode(patches.stack(index).reshape(-1, PATCH_SIDE)), range(len(STACKS)))
+    def encoded(index: int) -> bytes:
+        return encode(patches.stack(index).reshape(-1, PATCH_SIDE), ".png", PHOTOGRAPHIC_PNG)
+
+    stacks = workers.map(encoded, range(len(STACKS)))
     # The frames go first: whoever finds all the stacks may take the sequence for finished.
-    return {FRAMES: npy_bytes(patches.frames)} | dict(zip(_STACK_FILES, encoded, strict=True))
+    return {FRAMES: npy_bytes(patches.frames)} | dict(zip(_STACK_FILES, stacks, strict=True))

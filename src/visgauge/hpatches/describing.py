@@ -25,6 +25,7 @@ from visgauge.outputs import Job, check_apart, mark, whole_file
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike
 
+_KIND = "descriptors"
 # Fewer patches are described sooner than threads start.
 _PATCHES_PER_TASK = 4 * BATCH_SIZE
 
@@ -93,7 +94,7 @@ def describe_folder(
 
         def waiting_for(sequence: str) -> list[tuple[_Writer, Job]]:
             inputs = f"{format} of {source.digest(sequence)}"
-            jobs = [(writer, Job(writer.folder / sequence, writer.recipe, inputs)) for writer in writers]
+            jobs = [(writer, Job(writer.folder / sequence, _KIND, writer.recipe, inputs)) for writer in writers]
             return [(writer, job) for writer, job in jobs if not job.is_finished()]
 
         waiting = zip(chosen.test, pool.map(waiting_for, chosen.test), strict=True)
@@ -152,7 +153,7 @@ class _Writer:
             raise InputError(f"{self.folder / RECORD}: was not written by Visgauge; choose another output folder")
         for sequence in sequences:
             check_apart(self.folder / sequence, [source.stacks[sequence][STACKS[0]].parent])
-            Job(self.folder / sequence, self.recipe).check(f"{stack}.{each}" for stack in STACKS for each in ENCODERS)
+            Job(self.folder / sequence, _KIND).check(f"{stack}.{each}" for stack in STACKS for each in ENCODERS)
 
     def write(self, job: Job, stacks: Sequence[Array], workers: Workers) -> None:
         self._widths |= {rows.shape[1] for rows in stacks}

@@ -141,7 +141,7 @@ def _cached(source: Source, sequence: str, side: int, folder: Path, workers: Wor
     if source.folder is None:
         raise InputError("A cache is for patches in a folder. These are in memory already.")
     check_apart(folder, [source.stacks[sequence][REFERENCE].parent])
-    job = Job(folder, f"side {side}", source.digest(sequence))
+    job = Job(folder, "cached patches", f"side {side}", source.digest(sequence))
     if not job.is_finished():
         job.write({_CACHED: npy_bytes(source.patches(sequence, side, workers))})
     return (folder / _CACHED).absolute()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from visgauge.arrays import Array, as_array
-from visgauge.errors import InputError, blaming
+from visgauge.errors import InputError, blaming, counted
 
 _LARGEST_FILE = 2**16
 # The determinant must stand clear of the rounding, in a text file, of the products that it is the sum of.
@@ -23,7 +23,7 @@ def read_homography(path: Path) -> Array:
         rows = [cells for line in text.splitlines() if (cells := re.findall(r'[^\s,;"\[\]]+', line.partition("#")[0]))]
         if (lengths := [len(row) for row in rows]) != [3, 3, 3]:
             hint = ", with decimal points and not commas" if len(rows) == 3 and re.search(r"\d,\d", text) else ""
-            raise InputError(f"has {sum(lengths)} values on {len(rows)} lines, but {_FORM}{hint}")
+            raise InputError(f"has {sum(lengths)} values on {counted(len(rows), 'line')}, but {_FORM}{hint}")
         try:
             matrix = np.array(rows, np.float64)
         except ValueError as error:

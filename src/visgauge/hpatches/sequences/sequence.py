@@ -40,4 +40,4 @@ class ImageSequence:
 
     def save(self, folder: PathLike) -> None:
         """Write the HPatches layout, in place of any sequence that Visgauge saved there before."""
-        Job(Path(folder), "sequence").write(self.files())
+        Job(Path(folder), "a sequence").write(self.files())
