@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from skimage import data
 
-from benchmarks.timing import DATA, VISGAUGE, header, median_run, median_seconds, require, row, run, step
+from benchmarks.timing import DATA, VISGAUGE, header, median_seconds, require, row, run, step
 from visgauge import hpatches
 
 REAL = DATA / "hpatches"
@@ -22,7 +22,7 @@ def mosaic(width, height):
     """A textured photo that the detectors' thresholds were not chosen on."""
     tiles = [getattr(data, name)() for name in ("gravel", "camera", "brick", "grass")]
     whole = np.block([tiles[:2], tiles[2:]])
-    return np.tile(whole, (3, 4))[:height, :width]
+    return np.tile(whole, (2, 2))[:height, :width]
 
 
 def one_core():
@@ -33,7 +33,7 @@ def one_core():
     for label, sequence in {
         "1000x1000": hpatches.make_sequence(mosaic(1000, 1000)),
         "v_bird": hpatches.read_sequence(REAL / "sequences/v_bird"),
-        "4000x3000": hpatches.make_sequence(mosaic(4000, 3000)),
+        "2000x1500": hpatches.make_sequence(mosaic(2000, 1500)),
     }.items():
         extract = partial(hpatches.extract_patches, sequence, workers=1)
         rows.append(
@@ -100,7 +100,7 @@ def main(root):
     report("annotate, 4000x3000", fresh(root, "annotate", root / "large"))
     report("build, four real sequences", fresh(root, "build", REAL / "sequences"))
     report("build, 4000x3000", fresh(root, "build", root / "large"))
-    for count in (2, 20):
+    for count in (2, 12):
         patches = linked(root / f"patches-{count}", [f"i_{index}" for index in range(count)])
         report(f"describe sift, {count} sequences", fresh(root, "describe", patches, "--descriptors", "sift"))
     report(
@@ -114,7 +114,7 @@ def main(root):
             (root / "sift" / name).symlink_to(root / "sift/i_contruction")
     evaluate = [*COMMAND, "evaluate", root / "sift", "--tasks", "matching"]
     for options in ([], ["--normalise", "zca", "--clip", "0.25"], ["--normalise", "zca"]):
-        report(f"evaluate matching, split a {' '.join(options)}", median_run([*evaluate, *options]))
+        report(f"evaluate matching, split a {' '.join(options)}", run([*evaluate, *options]))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,9 @@ class Workers:
         """Yield outputs in the order of the items, so that neither results nor errors depend on timing."""
         return self.executor.map(function, items) if self.executor else map(function, items)
 
-    def stream(self, function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
+    def stream(
+        self, function: Callable[[Item], Output], items: Iterable[Item], ahead: int | None = None
+    ) -> Iterator[Output]:
         """Like `map`, for large outputs: the workers keep only a few items ahead of whoever takes them."""
         if not self.executor:
             yield from map(function, items)
@@ -35,7 +37,7 @@ class Workers:
         started: deque[Future[Output]] = deque()
         for item in items:
             started.append(self.executor.submit(function, item))
-            if len(started) > self.count + 1:
+            if len(started) > (ahead or self.count + 1):
                 yield started.popleft().result()
         while started:
             yield started.popleft().result()

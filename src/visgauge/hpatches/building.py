@@ -21,6 +21,8 @@ from visgauge.results import fingerprint
 from visgauge.seeds import generator
 
 _STACK_FILES = [f"{stack}.png" for stack in STACKS]
+# Detecting takes 100 bytes a pixel, but only a quarter of the time, so a few sequences at once keep all cores busy.
+_AHEAD = 3
 
 
 class Patches(NamedTuple):
@@ -101,7 +103,9 @@ def build(
     built = []
     with threads(workers, progress=progress) as pool:
         jobs = list(pool.map(plan, found))
-        prepared = pool.stream(prepare, [each for each, (_, reused) in zip(found, jobs, strict=True) if not reused])
+        prepared = pool.stream(
+            prepare, [each for each, (_, reused) in zip(found, jobs, strict=True) if not reused], _AHEAD
+        )
         for job, reused in pool.track(jobs, len(jobs), "Building"):
             if not reused:
                 files = _files(next(prepared), pool)

@@ -26,6 +26,8 @@ _HANDCRAFTED = {
     "beblid": (binary.beblid, "hamming"),
     "teblid": (binary.teblid, "hamming"),
 }
+# Decoding holds the GIL, so a worker that came back for it after each small batch would mostly wait.
+_WHOLE_STACK = 2048
 DESCRIPTORS = (*_HANDCRAFTED, *networks.LEARNED)
 
 
@@ -49,7 +51,9 @@ def load_descriptor(
         choose("descriptor", name, dict.fromkeys(DESCRIPTORS))
         if name in _HANDCRAFTED:
             function, distance = _HANDCRAFTED[name]
-            return Descriptor(name, function, distance, is_concurrent=True, is_packed=distance == "hamming")
+            return Descriptor(
+                name, function, distance, is_concurrent=True, is_packed=distance == "hamming", batch_size=_WHOLE_STACK
+            )
         with blaming(name):
             function = networks.learned(name, None if weights is None else Path(weights))
     else:

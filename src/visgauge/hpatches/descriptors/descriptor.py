@@ -58,8 +58,8 @@ class Descriptor:
 
     def _batch(self, patches: Array) -> Array:
         with users_code():
-            # The function may work in place, and may hand out the same buffer each time.
-            returned = self.function(patches.copy())
+            # A user's function may work in place, and may hand out the same buffer each time.
+            returned = self.function(patches if self.is_concurrent else patches.copy())
         try:
             rows = as_array(returned)
         except InputError as error:

@@ -22,7 +22,11 @@ def read_homography(path: Path) -> Array:
             raise InputError(f"is not a short UTF-8 text; {_FORM}")
         rows = [cells for line in text.splitlines() if (cells := re.findall(r'[^\s,;"\[\]]+', line.partition("#")[0]))]
         if (lengths := [len(row) for row in rows]) != [3, 3, 3]:
-            hint = ", with decimal points and not commas" if len(rows) == 3 and re.search(r"\d,\d", text) else ""
+            hint = (
+                ", with decimal points and not commas"
+                if len(rows) == 3 and sum(lengths) > 9 and re.search(r"\d,\d", text)
+                else ""
+            )
             raise InputError(f"has {sum(lengths)} values on {counted(len(rows), 'line')}, but {_FORM}{hint}")
         try:
             matrix = np.array(rows, np.float64)
