@@ -33,4 +33,5 @@ benchmark: install .venv-peer/.installed
 	$(BIN)/python -m benchmarks.hpatches
 	$(BIN)/python -m benchmarks.patches
 	$(BIN)/python -m benchmarks.patches_agreement
+	$(BIN)/python -m benchmarks.sequences
 	$(BIN)/python -m benchmarks.compiling

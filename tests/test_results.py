@@ -69,7 +69,11 @@ def test_a_full_disk_leaves_the_earlier_result(tmp_path, monkeypatch, failing_wr
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 2}, "format version 2"), ({"arrays": "../other.npz"}, "damaged"), ({"result": {}}, "damaged")],
+    [
+        ({"format_version": 99}, "format version 99"),
+        ({"arrays": "../other.npz"}, "damaged"),
+        ({"result": {}}, "damaged"),
+    ],
 )
 def test_an_index_that_cannot_be_read_is_refused(tmp_path, change, message):
     saliency_result().save(tmp_path)

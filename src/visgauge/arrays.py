@@ -11,7 +11,7 @@ from visgauge.errors import InputError
 Array: TypeAlias = NDArray[Any]
 
 
-def as_array(values: Any) -> Array:
+def as_array(values: Any, *, may_be_empty: bool = False) -> Array:
     """Give a real-valued array. Tensors are recognised by their methods, so torch is never imported."""
     if hasattr(values, "detach"):
         values = values.detach().cpu()
@@ -24,7 +24,7 @@ def as_array(values: Any) -> Array:
         raise InputError("has rows of unequal lengths") from None
     if array.dtype.kind not in "biuf":
         raise InputError(f"is not an array of real numbers (got {type(values).__name__} of {array.dtype})")
-    if array.size == 0:
+    if array.size == 0 and not may_be_empty:
         raise InputError(f"is empty (shape {array.shape})")
     native = array.dtype.newbyteorder("=")
     return array.astype(np.float32 if native == np.float16 else native, copy=False)

@@ -62,7 +62,9 @@ def read_image(path: str, threads: int = 1) -> Image:
     if has_exif and pixels.shape[2:] != (4,):
         # These flags turn the image upright, as viewers and other evaluators do, but would drop transparency.
         pixels = _decode(content, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
-    if pixels.ndim == 3:
+    if pixels.shape[2:] == (3,) and pixels.dtype == np.uint8:
+        cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels)
+    elif pixels.ndim == 3:
         pixels = pixels[:, :, [2, 1, 0, 3][: pixels.shape[2]]]
     return Image(pixels, has_palette)
 

@@ -2,9 +2,10 @@
 
 import inspect
 import os
+import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from importlib import import_module
@@ -21,6 +22,29 @@ class Plugin(NamedTuple):
     name: str
     function: Any
     code: list[str]
+
+
+def named_methods(given: Any) -> list[tuple[str, Any]]:
+    """From one method, a list, `{name: method}`, or text such as "sift,name=module:function". A name may be empty."""
+    if isinstance(given, Mapping):
+        return [(str(name), each) for name, each in given.items()]
+    if isinstance(given, str):
+        parts = (re.fullmatch(r"(?:([^=:]*)=)?(.*)", part.strip(), re.DOTALL) for part in given.split(","))
+        return [(part[1] or "", part[2]) for part in parts if part and part[2]]
+    if isinstance(given, Iterable) and not callable(given):
+        return [pair for each in given for pair in named_methods(each)]
+    return [("", given)]
+
+
+def check_names(names: Sequence[str]) -> None:
+    """Names become folders, and some file systems ignore case."""
+    folded = [name.casefold() for name in names]
+    if twice := [name for name in names if folded.count(name.casefold()) > 1]:
+        raise InputError(f"Two methods are named {twice[0]}. Name them apart, as in name=method.")
+
+
+def is_plugin(method: Any) -> bool:
+    return bool(re.search(r":[\w.]*$", method)) if isinstance(method, str) else not isinstance(method, os.PathLike)
 
 
 def plugin(method: Any) -> Plugin:

@@ -1,7 +1,7 @@
 """What an evaluation of either benchmark returns."""
 
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -18,12 +18,16 @@ from visgauge.paths import PathLike
 
 @dataclass(frozen=True)
 class Score:
-    """One figure, as a fraction. `subset` is "all" for a headline, and `count` is the number of things it covers."""
+    """One figure, as a fraction. `subset` is "all" for a headline, and `count` is the number of things it covers.
+
+    `details` holds what is reported beside it, such as a mean number of matches.
+    """
 
     measure: str
     subset: str
     value: float
     count: int
+    details: dict[str, float] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,17 @@ class Entry:
     per_item: dict[str, Array] = field(default_factory=dict, repr=False)
 
 
+@dataclass(frozen=True)
+class MatchedPair:
+    """One method's matches between two images: their points in each, and their errors in pixels."""
+
+    method: str
+    name: str
+    images: Sequence[Array] = field(repr=False)
+    points: Sequence[Array] = field(repr=False)
+    errors: Array = field(repr=False)
+
+
 def versions() -> dict[str, str]:
     libraries = {library.__name__: library.__version__ for library in (np, numba)}
     return {"visgauge": __version__, "python": platform.python_version(), **libraries}
@@ -111,7 +126,8 @@ class Result:
         """Every score as a flat record, as `--format json` prints them."""
         return [
             {"method": entry.method, "dataset": entry.dataset, "protocol": self.protocol}
-            | vars(score)
+            | {key: value for key, value in vars(score).items() if key != "details"}
+            | score.details
             | self.datasets[entry.dataset].details
             | entry.details
             for entry in self.entries

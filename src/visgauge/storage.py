@@ -14,7 +14,8 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
 from visgauge.outputs import check_writable, whole_file
 
-FORMAT_VERSION = 1
+# Version 2 adds `details` to a score, so version 1 opens as it is.
+FORMAT_VERSION = 2
 INDEX = "visgauge-result.json"
 _ARCHIVE = re.compile(r"visgauge-result-[0-9a-f]{8}\.npz")
 
@@ -83,8 +84,10 @@ def _read_index(folder: Path) -> dict[str, Any]:
             version = index["format_version"]
         except (ValueError, KeyError, TypeError):
             raise InputError("is damaged, or is not a Visgauge result") from None
-        if version != FORMAT_VERSION:
-            raise InputError(f"has format version {version}, and this Visgauge reads {FORMAT_VERSION}; upgrade it")
+        if version not in range(1, FORMAT_VERSION + 1):
+            raise InputError(
+                f"has format version {version}, and this Visgauge reads up to {FORMAT_VERSION}; upgrade it"
+            )
         if not _ARCHIVE.fullmatch(str(index.get("arrays"))):
             raise InputError("is damaged: it does not name its arrays")
     return index

@@ -103,3 +103,9 @@ def overlap(first, second):
     one, two = ((np.linalg.inv(frame[:, :2]) @ (points - frame[:, 2:])) ** 2 for frame in (first, second))
     one, two = one.sum(axis=0) < 1, two.sum(axis=0) < 1
     return (one & two).sum() / (one | two).sum()
+
+
+def mutual(distances):
+    nearest = distances.argmin(axis=1)
+    rows = np.flatnonzero(distances.argmin(axis=0)[nearest] == np.arange(len(distances)))
+    return rows, nearest[rows]

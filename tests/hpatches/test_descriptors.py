@@ -164,7 +164,7 @@ def test_a_users_function_runs_in_the_calling_thread():
     ("descriptors", "options", "message"),
     [
         ("sfit", {}, "Did you mean 'sift'"),
-        ("sift,SIFT", {}, "Two descriptors are named sift"),
+        ("sift,SIFT", {}, "Two methods are named sift"),
         ("no_such_module:function", {}, "No module named"),
         ("json:nothing", {}, "has no attribute"),
         ("json:JSONDecoder", {}, "is a class"),

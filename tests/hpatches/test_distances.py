@@ -47,6 +47,7 @@ def check(space, queries, expected):
     nearest, found = Queries(space, rows).nearest(candidates)
     np.testing.assert_array_equal(nearest, matrix.argmin(axis=1))
     np.testing.assert_array_equal(found, matrix.min(axis=1))
+    np.testing.assert_equal(Queries(space, rows).mutual(candidates)[:2], reference.mutual(matrix))
 
     on_a_candidate = matrix[:, :4]
     thresholds = np.hstack([on_a_candidate, np.nextafter(on_a_candidate, 0), np.nextafter(on_a_candidate, np.inf)])

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from visgauge.cli import construction, scoring
+from visgauge.cli import construction, scoring, sequences
 from visgauge.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, help="HPatches: local descriptors.")
@@ -139,4 +139,5 @@ def evaluate(
     scoring.run(evaluation, format, out)
 
 
+app.command()(sequences.sequences)
 app.command()(construction.draw)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -18,14 +18,18 @@ Out = Annotated[Path | None, typer.Option(metavar="RUN", help="Keep the full res
 WorkerCount = Annotated[int | None, typer.Option(metavar="N", min=1, help="Threads to use. Default: one per core.")]
 
 
-def run(evaluate: Callable[[], "Result"], format: str, out: Path | None) -> None:
+def off_standard_output() -> AbstractContextManager[object]:
+    """A user's method may print."""
+    return redirect_stdout(sys.stderr)
+
+
+def run(evaluate: Callable[[], "Result"], format: str, out: Path | None) -> "Result":
     """Scores go to standard output, and all else to standard error."""
     from visgauge import storage
     from visgauge.report import render
 
     replaces = out is not None and storage.check_target(out) is not None
-    # A user's method may print.
-    with redirect_stdout(sys.stderr):
+    with off_standard_output():
         result = evaluate()
     if out is not None:
         result.save(out)
@@ -34,3 +38,4 @@ def run(evaluate: Callable[[], "Result"], format: str, out: Path | None) -> None
     print(render(result, format), flush=True)
     if out is not None:
         print(f"Saved to {out}{', in place of the earlier result there' if replaces else ''}.", file=sys.stderr)
+    return result

@@ -6,6 +6,8 @@ from visgauge.hpatches.describing import describe, describe_folder
 from visgauge.hpatches.descriptors import DESCRIPTORS, load_descriptor
 from visgauge.hpatches.drawing import draw_folder
 from visgauge.hpatches.evaluation import evaluate
+from visgauge.hpatches.image_matching.evaluation import evaluate_sequences, match_pair
+from visgauge.hpatches.image_matching.protocols import SEQUENCE_PROTOCOLS, SequenceProtocol
 from visgauge.hpatches.layouts import STACKS
 from visgauge.hpatches.normalisation import Normalisation
 from visgauge.hpatches.pictures import draw_overlay, draw_patches, draw_regions
@@ -23,11 +25,13 @@ __all__ = [
     "DESCRIPTORS",
     "OFFICIAL_SPLITS",
     "PROTOCOLS",
+    "SEQUENCE_PROTOCOLS",
     "STACKS",
     "ImageSequence",
     "Normalisation",
     "Pairs",
     "Protocol",
+    "SequenceProtocol",
     "Split",
     "TaskLists",
     "Triplets",
@@ -42,9 +46,11 @@ __all__ = [
     "draw_patches",
     "draw_regions",
     "evaluate",
+    "evaluate_sequences",
     "extract_patches",
     "load_descriptor",
     "make_sequence",
+    "match_pair",
     "read_sequence",
     "read_task_lists",
     "subset",

@@ -90,14 +90,19 @@ class Queries:
         self._relative = 2 * (3 * space.table.shape[1] + 16) * _ROUNDOFF
         self._slack = 1.5 * self._relative * norms + _UNDERFLOW
 
-    def nearest(self, candidates: Array) -> tuple[Array, Array]:
-        """For each query, the position of its nearest candidate (the first, in a tie) and their distance."""
+    def nearest(self, candidates: Array, two_least: Array | None = None) -> tuple[Array, Array]:
+        """For each query, the position of its nearest candidate (the first, in a tie) and their distance.
+
+        `two_least`, if given, is lowered to each candidate's two smallest estimates.
+        """
         other = self._operand(candidates)
         exact = self._is_exact and other.is_exact
         growth = (1 + self._relative) / (1 - self._relative)
         margins = (growth + 1) * self._slack
         nearest, distances = np.empty(len(self._rows), np.int32), np.empty(len(self._rows))
         for part, block in self._blocks(other):
+            if two_least is not None:
+                kernels.two_least(block, two_least)
             listed = self._list(len(block) if exact else block.size)
             length = kernels.list_nearest(block, growth, margins[part], exact, listed)
             rows, columns = listed[:, :length]
@@ -107,6 +112,24 @@ class Queries:
                 columns, found = columns[best], found[best]
             nearest[part], distances[part] = columns, found
         return nearest, distances
+
+    def mutual(self, candidates: Array) -> tuple[Array, Array, Array]:
+        """The positions of the queries and candidates that are each other's nearest, and their distances."""
+        nearest, distances, bounds = np.zeros(len(self._rows), np.intp), np.full(len(self._rows), np.inf), []
+        for start in range(0, len(candidates), _CANDIDATES_AT_ONCE):
+            tile = candidates[start : start + _CANDIDATES_AT_ONCE]
+            bounds.append(np.full((2, len(tile)), np.finfo(np.float32).max, np.float32))
+            positions, found = self.nearest(tile, bounds[-1])
+            nearest, distances = np.where(found < distances, start + positions, nearest), np.minimum(found, distances)
+        # One pass serves both directions, unless another query may be as near to the candidate as this one is.
+        least, second = np.hstack(bounds)[:, nearest]
+        scaled = distances * self._unit
+        doubt = self._slack.max() + self._relative * scaled
+        is_mutual = least >= scaled - doubt
+        if len(unsure := np.flatnonzero(is_mutual & (second <= scaled + doubt))):
+            contested, each = np.unique(nearest[unsure], return_inverse=True)
+            is_mutual[unsure] = Queries(self._space, candidates[contested]).nearest(self._rows)[0][each] == unsure
+        return np.flatnonzero(is_mutual), nearest[is_mutual], distances[is_mutual]
 
     def count_closer(self, candidates: Array, thresholds: Array) -> Array:
         """For each of a query's thresholds, count the candidates closer than it, and those no farther (last axis)."""

@@ -165,6 +165,18 @@ def list_nearest(block: Array, growth: float, margins: Array, exact: bool, liste
     return length
 
 
+@kernel((reads("float32", 2), writes("float32", 2)), reorder=True)
+def two_least(block: Array, found: Array) -> None:
+    """Lower `found`, the least and the second least value of each column so far, by the block's rows."""
+    least, second = found[0], found[1]
+    for row in range(len(block)):
+        values = block[row]
+        for column in range(len(values)):
+            value, known = values[column], least[column]
+            least[column] = min(known, value)
+            second[column] = min(second[column], max(known, value))
+
+
 @kernel((reads("float32", 2), reads("float32", 3), "boolean", writes("int64", 3), writes("int32", 2)))
 def count_below(block: Array, bands: Array, exact: bool, counts: Array, listed: Array) -> int:
     """For each (low, high) in a row's bands, add the number of its values under low, and of those up to high.

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from visgauge.arrays import Array
 from visgauge.errors import InputError
+from visgauge.hpatches.image_matching import summary as image_matching
 from visgauge.hpatches.layouts import LEVELS
 from visgauge.hpatches.protocols import PROTOCOLS, Protocol
 from visgauge.hpatches.tasks import Cell, matching, retrieval, verification
@@ -45,6 +46,8 @@ def subset(result: Result, sequences: Iterable[str]) -> Result:
     A pair belongs to the sequence of its first patch, and a query keeps its whole pool of distractors.
     Matching and retrieval are exact. Verification comes from binned distances.
     """
+    if result.benchmark == image_matching.BENCHMARK:
+        return image_matching.subset(result, sequences)
     if result.benchmark != "hpatches":
         raise InputError(f"This is a result of {result.benchmark}, not of hpatches.")
     whole = result.dataset()

@@ -31,12 +31,17 @@ def tables(result: Result) -> list[Table]:
 
 def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str]) -> Table:
     is_headline = subsets == ["all"]
-    details = list(entries[0].details)
+    details = list(entries[0].details) if is_headline else []
+    tallies = list(dict.fromkeys(name for entry in entries for score in entry.scores for name in score.details))
     rows = []
     for entry in entries:
         values = {(score.subset, score.measure): score.value for score in entry.scores}
+        beside = {
+            (score.subset, name): f"{value:,.0f}" for score in entry.scores for name, value in score.details.items()
+        }
         for subset in subsets:
             keys = [str(entry.details[detail]) for detail in details] if is_headline else [subset]
+            keys += [beside.get((subset, name), "-") for name in tallies]
             rows.append(([entry.method, *keys], [values.get((subset, measure)) for measure in result.measures]))
-    names = ["method", *(details if is_headline else ["subset"])]
+    names = ["method", *(details if is_headline else ["subset"]), *tallies]
     return Table(caption, [name.capitalize() for name in names], list(result.measures.values()), rows)

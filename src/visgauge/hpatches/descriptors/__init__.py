@@ -1,7 +1,5 @@
 """Descriptors by name: the built-in ones, kornia's learned ones, and users' own."""
 
-import re
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +8,7 @@ from visgauge.errors import InputError, blaming, choose
 from visgauge.hpatches.descriptors import binary, intensities, networks, sift
 from visgauge.hpatches.descriptors.descriptor import BATCH_SIZE, Descriptor
 from visgauge.paths import PathLike
-from visgauge.plugins import plugin
+from visgauge.plugins import check_names, is_plugin, named_methods, plugin
 
 __all__ = ["DESCRIPTORS", "Descriptor", "load_descriptor", "load_descriptors"]
 
@@ -46,8 +44,8 @@ def load_descriptor(
     if isinstance(descriptor, Descriptor):
         return descriptor
     code: list[str] = []
-    if isinstance(descriptor, str) and ":" not in descriptor:
-        name = descriptor.lower()
+    if not is_plugin(descriptor):
+        name = str(descriptor).lower()
         choose("descriptor", name, dict.fromkeys(DESCRIPTORS))
         if name in _HANDCRAFTED:
             function, distance = _HANDCRAFTED[name]
@@ -69,33 +67,19 @@ def load_descriptor(
 
 def load_descriptors(given: Any, weights: PathLike | None, device: str | None, batch_size: int) -> list[Descriptor]:
     """Take one descriptor, a list, `{name: descriptor}`, or names with commas between them. "name=sift" renames."""
-    if isinstance(given, Mapping):
-        named = [(str(name), each) for name, each in given.items()]
-    else:
-        listed = (
-            given if isinstance(given, Iterable) and not isinstance(given, str) and not callable(given) else [given]
-        )
-        named = [pair for each in listed for pair in _named(each)]
+    named = named_methods(given)
     if not named:
         raise InputError(f"No descriptor was named. Choose from: {', '.join(DESCRIPTORS)}, or module:function.")
     if weights is not None and sum(_is_learned(each) for _, each in named) != 1:
         raise InputError(f"With a file of weights, name exactly one of {', '.join(networks.LEARNED)}.")
-    loaded: dict[str, Descriptor] = {}
+    loaded = []
     for name, each in named:
         descriptor = load_descriptor(
             each, weights=weights if _is_learned(each) else None, device=device, batch_size=batch_size
         )
-        descriptor = replace(descriptor, name=name or descriptor.name)
-        if loaded.setdefault(descriptor.name.casefold(), descriptor) is not descriptor:
-            raise InputError(f"Two descriptors are named {descriptor.name}. Name them apart, as in name=descriptor.")
-    return list(loaded.values())
-
-
-def _named(given: Any) -> list[tuple[str, Any]]:
-    if not isinstance(given, str):
-        return [("", given)]
-    parts = (part.rpartition("=") for part in re.split(r"\s*,\s*", given.strip()) if part)
-    return [(name, descriptor) for name, _, descriptor in parts]
+        loaded.append(replace(descriptor, name=name or descriptor.name))
+    check_names([each.name for each in loaded])
+    return loaded
 
 
 def _is_learned(descriptor: Any) -> bool:

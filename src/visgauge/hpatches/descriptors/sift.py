@@ -46,7 +46,11 @@ def sift(patches: Array) -> Array:
 
 def root_sift(patches: Array) -> Array:
     """The square root of SIFT over its sum, so a unit vector, or zeros. Arandjelovic and Zisserman, CVPR 2012."""
-    rows = sift(patches).astype(np.float32)
+    return rooted(sift(patches))
+
+
+def rooted(rows: Array) -> Array:
+    rows = rows.astype(np.float32)
     return np.sqrt(rows / rows.sum(axis=1, keepdims=True).clip(min=1))
 
 

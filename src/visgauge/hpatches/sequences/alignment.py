@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from visgauge.arrays import Array, summit
+from visgauge.hpatches.descriptors.sift import rooted
 from visgauge.hpatches.sequences.homographies import in_view, project, resizing
 from visgauge.pixels import grey
 
@@ -35,7 +36,7 @@ class View:
         even = cv2.createCLAHE(3.0).apply(self.image)
         keypoints, rows = cv2.SIFT.create(_FEATURES, contrastThreshold=0.02).detectAndCompute(even, None)
         self.points = np.array([keypoint.pt for keypoint in keypoints]).reshape(-1, 2)
-        self.rows = np.sqrt(rows / rows.sum(axis=1, keepdims=True).clip(min=1)) if keypoints else np.empty((0, 128))
+        self.rows = rooted(rows) if keypoints else np.empty((0, 128))
 
 
 class Matched(NamedTuple):

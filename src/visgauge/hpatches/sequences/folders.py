@@ -12,7 +12,8 @@ from visgauge.hpatches.sequences.sequence import ImageSequence
 from visgauge.images import SUFFIXES, given_photo
 from visgauge.paths import PathLike, absolute, given_folders, listing
 
-_IMAGE = re.compile(rf"(?:img)?0*([1-9]\d?)(?:{'|'.join(re.escape(each) for each in SUFFIXES if each != '.npy')})")
+IMAGE_SUFFIXES = tuple(suffix for suffix in SUFFIXES if suffix != ".npy")
+_IMAGE = re.compile(rf"(?:img)?0*([1-9]\d?)(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})")
 _HOMOGRAPHY = re.compile(r"h_?1(?:_|to)([2-9]|[1-9]\d)p?(?:\.txt|\.csv)?")
 
 

@@ -1,0 +1,1 @@
+"""The full-sequence benchmark: matching accuracy, homography estimation and repeatability."""
