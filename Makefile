@@ -30,6 +30,7 @@ lint: install
 
 benchmark: install .venv-peer/.installed
 	$(BIN)/python -m benchmarks.saliency
+	$(BIN)/python -m benchmarks.measures
 	$(BIN)/python -m benchmarks.hpatches
 	$(BIN)/python -m benchmarks.patches
 	$(BIN)/python -m benchmarks.patches_agreement

@@ -7,16 +7,17 @@ from visgauge.errors import InputError
 
 if TYPE_CHECKING:
     from visgauge import hpatches, report, saliency
+    from visgauge.merging import merge
     from visgauge.results import Result
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Result", "hpatches", "report", "saliency"]
+__all__ = ["InputError", "Result", "hpatches", "merge", "report", "saliency"]
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `visgauge --help` does not wait for NumPy.
-    if name == "Result":
-        return import_module("visgauge.results").Result
+    if module := {"Result": "results", "merge": "merging"}.get(name):
+        return getattr(import_module(f"visgauge.{module}"), name)
     if name in __all__:
         return import_module(f"visgauge.{name}")
     raise AttributeError(f"module 'visgauge' has no attribute {name!r}")

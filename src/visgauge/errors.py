@@ -30,7 +30,7 @@ def choose(kind: str, name: str, table: Mapping[str, Value]) -> Value:
         return table[name]
     nearest = get_close_matches(str(name).lower(), list(table), n=1)
     suggestion = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    raise InputError(f"Unknown {kind} {name!r}.{suggestion} Choose from: {', '.join(table)}.")
+    raise InputError(f"Unknown {kind} {name!r}.{suggestion} Choose from: {some_of(table, 40)}.")
 
 
 def choose_several(kind: str, names: str | Iterable[str], table: Mapping[str, Value]) -> dict[str, Value]:

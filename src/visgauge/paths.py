@@ -60,6 +60,11 @@ def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
+def folder_name(name: str) -> str:
+    """A name as one part of a path on any system. Other characters are spelt as in a URL, so no two names merge."""
+    return re.sub(r'^\.|[%\\/:*?"<>|\x00-\x1f]', lambda found: f"%{ord(found[0]):02X}", name)
+
+
 def distinct_names(paths: Sequence[Path]) -> list[str]:
     """Name each path by its last part, adding parent folders only where different paths would share a name."""
     depths = dict.fromkeys(paths, 1)

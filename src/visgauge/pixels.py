@@ -44,7 +44,9 @@ def as_levels(pixels: Array) -> Array:
 
 
 def as_photo(pixels: Array) -> Array:
-    """8-bit grey as (rows, columns), or RGB as (rows, columns, 3). Transparency is dropped."""
+    """8-bit grey as (rows, columns), or RGB as (rows, columns, 3). Channels may come first. Transparency is dropped."""
+    if pixels.ndim == 3 and len(pixels) in (1, 3) and pixels.shape[2] > 4:
+        pixels = np.moveaxis(pixels, 0, 2)
     if pixels.ndim == 3 and pixels.shape[2] <= 4:
         pixels = pixels[:, :, :3] if pixels.shape[2] >= 3 else pixels[:, :, 0]
     elif pixels.ndim != 2:

@@ -36,6 +36,7 @@ class Heading:
 
     label: str
     higher_is_better: bool = True
+    decimals: int = 4
 
 
 @dataclass(frozen=True)

@@ -148,8 +148,7 @@ def test_a_damaged_stack_is_named(patches, tmp_path, damage, message):
 
 
 def test_a_name_cannot_lead_out_of_the_folder(patches, tmp_path):
-    with pytest.raises(InputError, match="cannot be the name of a folder"):
-        hpatches.describe_folder(patches, "../up=sift", tmp_path / "out")
+    assert hpatches.describe_folder(patches, "../up=sift", tmp_path / "out")[0].folder == tmp_path / "out/%2E.%2Fup"
 
 
 def test_memory_does_not_grow_with_the_sequences(tmp_path):

@@ -1,6 +1,7 @@
 import csv
 import json
 
+import cv2
 import numpy as np
 import pytest
 
@@ -42,3 +43,46 @@ def test_the_2015_layout_equals_the_2015_code(data, command):
     }
     assert len(expected) == 72
     assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-6)
+
+
+def expected_2015(data, measure):
+    found = rows(data / "saliency/borji2015/expected.csv")
+    return {(row["model"], row["dataset"]): float(row["value"]) for row in found if row["measure"] == measure}
+
+
+@pytest.mark.parametrize("dataset", ["DataSet1", "DataSet2"])
+def test_the_stored_binary_masks_and_average_maps(data, dataset):
+    root = data / "saliency/borji2015" / dataset
+    result = saliency.evaluate(root / "Imgs", root / "SalCut", measures="binary_f")
+    for suffix, measure in (("FT", "region_adaptive_f"), ("SC", "salcut_f")):
+        expected = {
+            f"{model}_{suffix}": value for (model, own), value in expected_2015(data, measure).items() if own == dataset
+        }
+        assert len(expected) == 9
+        assert {name: result.scores(name)["binary_f"] for name in expected} == pytest.approx(expected, abs=1e-6)
+    average = saliency.analyze(root).entry().curves["average_annotation"]
+    for path in (root / "Saliency").glob("*_AVG.png"):
+        stored = cv2.imread(str(path), 0)
+        assert np.array_equal(cv2.resize(average, stored.shape[::-1]), stored)
+
+
+def test_saliency_cut_and_the_region_threshold_follow_the_2015_code(data, tmp_path):
+    root = data / "saliency/borji2015"
+    result = saliency.evaluate(
+        root, root, protocol="borji2015", measures="salcut_f,region_adaptive_f", save_cuts=tmp_path
+    )
+    gaps = {
+        measure: [abs(result.scores(*key)[measure] - value) for key, value in expected_2015(data, measure).items()]
+        for measure in result.measures
+    }
+    assert max(gaps["salcut_f"]) < 0.01
+    assert np.mean(gaps["region_adaptive_f"]) < 0.02
+    overlaps = []
+    for model, dataset in expected_2015(data, "salcut_f"):
+        for path in (tmp_path / model / dataset).glob("*.png"):
+            own, stored = (
+                cv2.imread(str(each), 0) > 0 for each in (path, root / dataset / f"SalCut/{path.stem}_{model}_SC.png")
+            )
+            overlaps.append(((own & stored).sum() + 1) / ((own | stored).sum() + 1))
+    assert len(overlaps) == 324
+    assert np.median(overlaps) >= 0.99

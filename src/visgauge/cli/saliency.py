@@ -2,13 +2,20 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from visgauge.cli import scoring
 
+if TYPE_CHECKING:
+    from visgauge.results import Result
+
 app = typer.Typer(no_args_is_help=True, help="Salient object detection.")
+
+Images = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The photos; with several datasets, in a folder named after each.")
+]
 
 
 @app.command()
@@ -23,7 +30,14 @@ def evaluate(
     ],
     protocol: Annotated[str, typer.Option(metavar="NAME", help="modern, borji2015 or modern-unstretched.")] = "modern",
     measures: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Only these measures, such as mae,max_f. Default: all.")
+        str | None,
+        typer.Option(
+            metavar="A,B", help="Such as mae,max_f or default,salcut_f,max_iou. Default: the protocol's usual ones."
+        ),
+    ] = None,
+    images: Images = None,
+    save_cuts: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write salcut_f's masks as DIR/<method>/<dataset>/<name>.png.")
     ] = None,
     allow_missing: Annotated[
         bool, typer.Option("--allow-missing", help="Score all methods on the images that all of them have.")
@@ -41,8 +55,45 @@ def evaluate(
         predictions,
         protocol=protocol,
         measures=measures,
+        images=images,
+        save_cuts=save_cuts,
         allow_missing=allow_missing,
         workers=workers,
         progress=True,
     )
     scoring.run(evaluation, format, out)
+
+
+@app.command()
+def analyze(
+    masks: Annotated[list[Path], typer.Argument(help="Folders of masks, or a folder of such folders.")],
+    images: Images = None,
+    run: Annotated[
+        list[Path] | None,
+        typer.Option("--run", metavar="RUN", help="Also analyse the methods in this saved run. May be repeated."),
+    ] = None,
+    figures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw the histograms and the average annotation maps.")
+    ] = None,
+    format: scoring.Format = "table",
+    out: scoring.Out = None,
+    workers: scoring.WorkerCount = None,
+) -> None:
+    """Describe and audit datasets. With --run, also rank methods, break their scores down, and find their extremes."""
+    from visgauge import merge, report, saliency
+    from visgauge.outputs import Job
+
+    scored = merge(run) if run else None
+    if figures:
+        Job(figures, "figures").check([])
+
+    def of_methods(analysis: "Result") -> list["Result"]:
+        return (
+            [saliency.breakdown(scored, analysis), saliency.rank(scored), saliency.extremes(scored)] if scored else []
+        )
+
+    analysis = scoring.run(
+        partial(saliency.analyze, masks, images=images, workers=workers, progress=True), format, out, of_methods
+    )
+    if figures:
+        report.save_figures(report.dataset_figures(analysis), figures)

@@ -23,19 +23,25 @@ def off_standard_output() -> AbstractContextManager[object]:
     return redirect_stdout(sys.stderr)
 
 
-def run(evaluate: Callable[[], "Result"], format: str, out: Path | None) -> "Result":
-    """Scores go to standard output, and all else to standard error."""
+def run(
+    evaluate: Callable[[], "Result"],
+    format: str,
+    out: Path | None,
+    derive: Callable[["Result"], list["Result"]] = lambda _: [],
+) -> "Result":
+    """Scores go to standard output, and all else to standard error. What `derive` gives is printed, and not saved."""
     from visgauge import storage
     from visgauge.report import render
 
     replaces = out is not None and storage.check_target(out) is not None
     with off_standard_output():
         result = evaluate()
+    printed = render([result, *derive(result)], format)
     if out is not None:
         result.save(out)
     for note in result.notes:
         print(f"Note: {printable(note)}", file=sys.stderr)
-    print(render(result, format), flush=True)
+    print(printed, flush=True)
     if out is not None:
         print(f"Saved to {out}{', in place of the earlier result there' if replaces else ''}.", file=sys.stderr)
     return result

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -23,7 +22,7 @@ from visgauge.hpatches.sources import Source, find_patches
 from visgauge.hpatches.splits import OFFICIAL_SPLITS
 from visgauge.outputs import Job, check_apart, mark, whole_file
 from visgauge.parallel import Workers, threads
-from visgauge.paths import PathLike
+from visgauge.paths import PathLike, folder_name
 
 _KIND = "descriptors"
 # Fewer patches are described sooner than threads start.
@@ -144,9 +143,7 @@ class _Writer:
     def __init__(
         self, descriptor: Descriptor, out: Path, format: str, source: Source, sequences: Sequence[str]
     ) -> None:
-        if not re.fullmatch(r'[^.\\/:*?"<>|\x00-\x1f][^\\/:*?"<>|\x00-\x1f]*', descriptor.name):
-            raise InputError(f"{descriptor.name!r} cannot be the name of a folder. Rename it, as in name=descriptor.")
-        self.descriptor, self.folder, self._format = descriptor, out / descriptor.name, format
+        self.descriptor, self.folder, self._format = descriptor, out / folder_name(descriptor.name), format
         self.recipe, self.written = descriptor.recipe(), 0
         self._widths: set[int] = set()
         if os.path.lexists(self.folder / RECORD) and not read_record(self.folder).recipe:

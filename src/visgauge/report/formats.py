@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from rich.cells import cell_len
@@ -28,17 +28,19 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-def render(result: Result, format: str = "table") -> str:
-    """Give a result as `table`, `json`, `csv`, `markdown` or `latex`. Only JSON and CSV are unrounded."""
-    return choose("format", format, FORMATS)(result)
+def render(result: Result | Sequence[Result], format: str = "table") -> str:
+    """Give a result, or several, as `table`, `json`, `csv`, `markdown` or `latex`. Only JSON and CSV are unrounded."""
+    return choose("format", format, FORMATS)([result] if isinstance(result, Result) else result)
 
 
-def _json(result: Result) -> str:
-    return "[\n" + ",\n".join(map(json.dumps, result.records())) + "\n]"
+def _json(results: Sequence[Result]) -> str:
+    return "[\n" + ",\n".join(json.dumps(record) for result in results for record in result.records()) + "\n]"
 
 
-def _csv(result: Result) -> str:
-    records = [{key: _csv_cell(value) for key, value in record.items()} for record in result.records()]
+def _csv(results: Sequence[Result]) -> str:
+    records = [
+        {key: _csv_cell(value) for key, value in record.items()} for result in results for record in result.records()
+    ]
     text = io.StringIO()
     writer = csv.DictWriter(text, dict.fromkeys(key for record in records for key in record), lineterminator="\n")
     writer.writeheader()
@@ -57,7 +59,15 @@ def _aligned(table: Table, escape: Callable[[str], str], arrows: tuple[str, str]
     """The header and the rows, as cells of equal width in each column. `arrows` mark lower and higher as better."""
     grid = [[*table.keys, *(heading.label + arrows[heading.higher_is_better] for heading in table.headings)]]
     for keys, values in table.rows:
-        grid.append([*map(escape, keys), *("-" if value is None else f"{value:.4f}" for value in values)])
+        grid.append(
+            [
+                *map(escape, keys),
+                *(
+                    "-" if value is None else f"{value:.{heading.decimals}f}"
+                    for value, heading in zip(values, table.headings, strict=True)
+                ),
+            ]
+        )
     return _padded(grid, len(table.keys))
 
 
@@ -118,11 +128,11 @@ def _latex(table: Table) -> list[str]:
     ]
 
 
-def _each_table(lines: Callable[[Table], list[str]], result: Result) -> str:
-    return "\n\n".join("\n".join(lines(table)) for table in tables(result))
+def _each_table(lines: Callable[[Table], list[str]], results: Sequence[Result]) -> str:
+    return "\n\n".join("\n".join(lines(table)) for result in results for table in tables(result))
 
 
-FORMATS: dict[str, Callable[[Result], str]] = {
+FORMATS: dict[str, Callable[[Sequence[Result]], str]] = {
     "table": partial(_each_table, _plain),
     "json": _json,
     "csv": _csv,

@@ -1,6 +1,6 @@
 """Arranging a result's scores in rows and columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from visgauge.errors import counted
 from visgauge.results import Entry, Heading, Result
@@ -18,6 +18,11 @@ class Table:
 
 def tables(result: Result) -> list[Table]:
     """For each dataset, the headline scores and then any breakdown. Fine ones, such as "easy/intra", are left out."""
+    if "caption" in result.settings:
+        # What is compared here is datasets.
+        side_by_side = [replace(entry, method=entry.dataset) for entry in result.entries]
+        table = _table(result, result.settings["caption"], side_by_side, ["all"])
+        return [replace(table, keys=["Dataset", *table.keys[1:]])]
     arranged = []
     for dataset in result.datasets.values():
         entries = [entry for entry in result.entries if entry.dataset == dataset.name]
@@ -26,7 +31,7 @@ def tables(result: Result) -> list[Table]:
         subsets = dict.fromkeys(score.subset for entry in entries for score in entry.scores)
         if breakdown := [subset for subset in subsets if subset != "all" and "/" not in subset]:
             arranged.append(_table(result, f"{caption}, by subset", entries, breakdown))
-    return arranged
+    return [table for table in arranged if table.rows]
 
 
 def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str]) -> Table:
@@ -39,7 +44,8 @@ def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str
         beside = {
             (score.subset, name): f"{value:,.0f}" for score in entry.scores for name, value in score.details.items()
         }
-        for subset in subsets:
+        own = dict.fromkeys([score.subset for score in entry.scores] or ["all"])
+        for subset in filter(set(subsets).__contains__, own):
             keys = [str(entry.details[detail]) for detail in details] if is_headline else [subset]
             keys += [beside.get((subset, name), "-") for name in tallies]
             rows.append(([entry.method, *keys], [values.get((subset, measure)) for measure in result.measures]))

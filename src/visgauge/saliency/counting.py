@@ -1,12 +1,16 @@
 """From a mask and its maps to the counts that every measure is a function of."""
 
+from collections.abc import Callable
+from functools import cache
 from hashlib import sha256
 
 import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.saliency import kernels
+from visgauge.saliency.counts import Counts
 from visgauge.saliency.inputs import Mask
+from visgauge.saliency.pixel_work import Prediction, Scene, Tally
 from visgauge.saliency.protocols import Protocol
 
 # What is kept of each map. The last axis of `weighted_errors`, and those of length 2 elsewhere, are
@@ -32,13 +36,30 @@ def mask_record(mask: Mask) -> Array:
     return np.array([(np.frombuffer(digest, np.uint8), *facts)], MASK_RECORD)
 
 
-def count_maps(foreground: Array, maps: Array, protocol: Protocol) -> Array:
-    """Give a record for each of some 8-bit maps of the mask's shape. All of them share the work on the mask."""
+@cache
+def map_record(tallies: tuple[Tally, ...]) -> np.dtype[np.void]:
+    own = [(name, MAP_RECORD[name]) for name in MAP_RECORD.names or ()]
+    return np.dtype([*own, *((tally.name, np.float64, (tally.size,)) for tally in tallies)], align=True)
+
+
+def count_maps(
+    scene: Scene, maps: Array, protocol: Protocol, then: Callable[[int, Prediction], None] | None = None
+) -> Array:
+    """Give a record for each of some 8-bit maps of the mask's shape. All of them share the work on the mask.
+
+    `then` is shown each map's position, and whatever its tallies have worked out.
+    """
     names = ("histogram", "moments", "weighted_errors")
     counts = [np.zeros(len(maps), MAP_RECORD[name]) for name in names]
     weighted, stretched = "weighted_f" in protocol.measures, protocol.stretch != "none"
-    kernels.count_maps(np.ascontiguousarray(foreground), maps, kernels.WEIGHTS, weighted, stretched, *counts)
-    records = np.zeros(len(maps), MAP_RECORD)
+    kernels.count_maps(np.ascontiguousarray(scene.mask.foreground), maps, kernels.WEIGHTS, weighted, stretched, *counts)
+    records = np.zeros(len(maps), map_record(protocol.tallies))
     for name, values in zip(names, counts, strict=True):
         records[name] = values
+    for index, levels in enumerate(maps if protocol.tallies else ()):
+        prediction = Prediction(scene, levels, Counts(records[index : index + 1], protocol.stretch))
+        for tally in protocol.tallies:
+            records[tally.name][index] = tally.count(prediction)
+        if then:
+            then(index, prediction)
     return records

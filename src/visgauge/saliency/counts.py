@@ -33,14 +33,15 @@ class Counts:
     "round" first rounds the stretched map to 8 bits, and makes a constant map 0. "none" takes level / 255.
     """
 
-    def __init__(self, records: Any, stretch: Stretch) -> None:
-        self.records = records
+    def __init__(self, records: Any, stretch: Stretch, like: "Counts | None" = None) -> None:
+        """With `like`, the records are parts of its one map, and are stretched as the whole is."""
+        self.records, self.stretch = records, stretch
         self.histogram = records["histogram"].astype(np.float64)
         areas = self.histogram.sum(axis=2)
         self.background, self.foreground = areas[:, :1], areas[:, 1:]
         self.area = self.background + self.foreground
-        self._by_level = self.histogram[:, 0] + self.histogram[:, 1]
-        present = self._by_level > 0
+        self._by_level: Array = self.histogram[:, 0] + self.histogram[:, 1]
+        present = (like or self)._by_level > 0
         low = present.argmax(axis=1, keepdims=True)
         high = 255 - present[:, ::-1].argmax(axis=1, keepdims=True)
         if stretch != "round":
@@ -49,11 +50,13 @@ class Counts:
         self.low, self.span = low, high - low
         self.steps = np.minimum(np.maximum(_LEVELS - low, 0), self.span)
         if stretch == "round":
-            self.steps = self._eight_bit = np.rint(ratio(self.steps * 255, self.span))
-            self.span = np.full_like(low, 255)
+            self.steps = np.rint(ratio(self.steps * 255, self.span))
+            self.eight_bit = self.steps.astype(np.intp)
+            self.span, self.values = np.full_like(low, 255), self.steps / 255
         else:
             # These operations in this order: their rounding errors decide some levels in the field's numbers.
-            self._eight_bit = ((self.steps + low) / 255 - low / 255) / (high / 255 - low / 255) * 255
+            self.values = ((self.steps + low) / 255 - low / 255) / (high / 255 - low / 255)
+            self.eight_bit = (self.values * 255).astype(np.intp)
 
     @cached_property
     def step_sums(self) -> Array:
@@ -64,7 +67,7 @@ class Counts:
     def stretched_histogram(self) -> Array:
         """Background and foreground pixels at each 8-bit level of the stretched map."""
         shape = self.histogram.shape
-        slots = np.arange(0, self.histogram.size, 256).reshape(-1, 2, 1) + self._eight_bit.astype(np.intp)[:, None]
+        slots = np.arange(0, self.histogram.size, 256).reshape(-1, 2, 1) + self.eight_bit[:, None]
         return np.bincount(slots.ravel(), self.histogram.ravel(), self.histogram.size).reshape(shape)
 
     @cached_property
@@ -74,10 +77,22 @@ class Counts:
         self.stretched_histogram[:, :, ::-1].cumsum(axis=2, out=from_level[:, :, ::-1])
         return Confusion(from_level[:, 1], from_level[:, 0], self.foreground, self.background)
 
+    @property
+    def adaptive_levels(self) -> Array:
+        """Which levels have `value >= min(2 * mean, 1)`."""
+        return self._reaches_twice_the_mean() | (self.steps == self.span)
+
+    @property
+    def binary_levels(self) -> Array:
+        return self.values > 0.5
+
     @cached_property
     def adaptive(self) -> Confusion:
-        """The binary map `value >= min(2 * mean, 1)`."""
-        return self._selected(self._reaches_twice_the_mean() | (self.steps == self.span))
+        return self._selected(self.adaptive_levels)
+
+    @cached_property
+    def binary(self) -> Confusion:
+        return self._selected(self.binary_levels)
 
     @cached_property
     def uncapped_adaptive(self) -> Confusion:

@@ -2,20 +2,28 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from visgauge.arrays import Array
-from visgauge.errors import InputError, blaming
-from visgauge.images import read_image
+from visgauge.errors import InputError, blaming, some_of
+from visgauge.images import encode, given_photo, read_image
+from visgauge.outputs import Job, check_apart
 from visgauge.parallel import Workers, threads
-from visgauge.paths import PathLike, absolute
+from visgauge.paths import PathLike, absolute, folder_name
+from visgauge.pixels import coloured
 from visgauge.results import Dataset, Entry, Result
-from visgauge.saliency.counting import MAP_RECORD, MASK_RECORD, count_maps, mask_record
+from visgauge.saliency.counting import MASK_RECORD, count_maps, map_record, mask_record
 from visgauge.saliency.folders import DatasetFolder, find
 from visgauge.saliency.inputs import as_map, as_mask, fitted
+from visgauge.saliency.measures.segmentation import cut_of
+from visgauge.saliency.photos import find_photos, has_twins
+from visgauge.saliency.pixel_work import Prediction, Scene
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.summary import make_dataset, make_entry, make_result
 
@@ -27,6 +35,8 @@ class _Counted(NamedTuple):
     masks: Array
     maps: Array  # by method, then image
     sixteen_bit_peaks: Array  # for each method, the highest value in its 16-bit maps
+    cuts: list[list[bytes]]  # by method, then image
+    resized_photos: list[str]
 
 
 def evaluate(
@@ -35,6 +45,8 @@ def evaluate(
     *,
     protocol: str = "modern",
     measures: str | Iterable[str] | None = None,
+    images: PathLike | None = None,
+    save_cuts: PathLike | None = None,
     allow_missing: bool = False,
     workers: int | None = None,
     progress: bool = False,
@@ -44,26 +56,69 @@ def evaluate(
     `masks` is a folder of masks, or a folder of such folders. Each of `predictions` is a folder of maps, a folder with
     a subfolder per dataset, or a folder of `<name>_<MODEL>.png` for many models. A missing map is an error, unless
     `allow_missing` is set: then all methods are scored on the images that all of them have.
+
+    `images` holds the photos, for the measures that need them. With `save_cuts`, the masks behind `salcut_f` are
+    written to `save_cuts/<method>/<dataset>/<name>.png`.
     """
     chosen = choose_protocol(protocol, measures)
     notes: list[str] = []
     folders = find(masks, predictions, allow_missing, notes)
-    with threads(workers, progress=progress) as pool:
-        scored = [_score_dataset(folder, chosen, pool) for folder in folders]
+    photos: list[list[str] | None] = [None] * len(folders)
+    has_photos = images is not None or all(map(has_twins, folders))
+    if chosen.require_photos(has_photos, "Pass their folder as --images."):
+        photos = [find_photos(folder, images, len(folders) > 1) for folder in folders]
+    jobs = [_cut_jobs(save_cuts, folder, chosen) for folder in folders]
+    # The workers use every core already.
+    with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas") if chosen.tallies else nullcontext():
+        scored = [_score_dataset(*each, chosen, pool, notes) for each in zip(folders, photos, jobs, strict=True)]
     return make_result(chosen, [each for each, _ in scored], [each for _, entries in scored for each in entries], notes)
 
 
-def _score_dataset(source: DatasetFolder, protocol: Protocol, workers: Workers) -> tuple[Dataset, list[Entry]]:
+def _cut_jobs(out: PathLike | None, source: DatasetFolder, protocol: Protocol) -> list[Job]:
+    if out is None:
+        return []
+    if "salcut_f" not in protocol.measures:
+        raise InputError("There are masks to save only if salcut_f is among the measures.")
+    jobs = [
+        Job(Path(out, folder_name(method.name), folder_name(source.name)), "SaliencyCut's masks")
+        for method in source.methods
+    ]
+    for job in jobs:
+        check_apart(job.folder, [source.folder, *(method.folder for method in source.methods)])
+        job.check(f"{image}.png" for image in source.images)
+    return jobs
+
+
+def _score_dataset(
+    source: DatasetFolder,
+    photos: list[str] | None,
+    jobs: list[Job],
+    protocol: Protocol,
+    workers: Workers,
+    notes: list[str],
+) -> tuple[Dataset, list[Entry]]:
     folders = [(str(source.folder), source.masks), *((str(method.folder), method.maps) for method in source.methods)]
-    paths = [[os.path.join(folder, files[image]) for folder, files in folders] for image in source.images]
-    parts = [slice(start, start + _MASKS_PER_TASK) for start in range(0, len(paths), _MASKS_PER_TASK)]
+    paths = [
+        [photo, *(os.path.join(folder, files[image]) for folder, files in folders)]
+        for image, photo in zip(source.images, photos or [""] * len(source.images), strict=True)
+    ]
+    step = 1 if photos else _MASKS_PER_TASK
+    parts = [slice(start, start + step) for start in range(0, len(paths), step)]
     masks = np.empty(len(paths), MASK_RECORD)
-    maps = np.empty((len(source.methods), len(paths)), MAP_RECORD)
-    peaks = np.zeros(len(source.methods))
-    counted = workers.map(partial(_count_files, protocol, workers.count), [paths[part] for part in parts])
+    maps = np.empty((len(source.methods), len(paths)), map_record(protocol.tallies))
+    peaks, resized = np.zeros(len(source.methods)), []
+    cuts: list[list[bytes]] = [[] for _ in source.methods]
+    counted = workers.map(partial(_count_files, protocol, bool(jobs), workers.count), [paths[part] for part in parts])
     for part, each in zip(parts, workers.track(counted, len(parts), source.name), strict=True):
         masks[part], maps[:, part], peaks = each.masks, each.maps, np.maximum(peaks, each.sixteen_bit_peaks)
+        resized += each.resized_photos
+        for kept, more in zip(cuts, each.cuts, strict=True):
+            kept += more
 
+    if resized:
+        notes.append(
+            f"{source.name}: {len(resized):,} of the photos ({some_of(resized, 3)}) were resized to their masks."
+        )
     if masks["empty"].all() and masks["faint"].any():
         raise InputError(f"{source.folder}: no mask has a level above 128, so all would be empty; save them as 0/255")
     entries = []
@@ -74,24 +129,37 @@ def _score_dataset(source: DatasetFolder, protocol: Protocol, workers: Workers) 
                 "would be black; save them as 8-bit, or scale them to 0..65535"
             )
         entries.append(make_entry(method.name, source.name, str(absolute(method.folder)), records, protocol, workers))
+    for job, contents in zip(jobs, cuts, strict=False):
+        job.write({f"{image}.png": content for image, content in zip(source.images, contents, strict=True)})
     return make_dataset(source.name, str(absolute(source.folder)), source.images, masks), entries
 
 
-def _count_files(protocol: Protocol, threads: int, images: list[list[str]]) -> _Counted:
-    """Count some images, each given as the path of its mask followed by those of its maps."""
-    methods = len(images[0]) - 1
-    counted = _Counted(
-        np.empty(len(images), MASK_RECORD), np.zeros((methods, len(images)), MAP_RECORD), np.zeros(methods)
-    )
-    for index, (mask_path, *map_paths) in enumerate(images):
+def _count_files(protocol: Protocol, keeps_cuts: bool, threads: int, images: list[list[str]]) -> _Counted:
+    """Count some images, each given as the paths of its photo (or ""), of its mask and of its maps."""
+    methods = len(images[0]) - 2
+    records = np.zeros((methods, len(images)), map_record(protocol.tallies))
+    counted = _Counted(np.empty(len(images), MASK_RECORD), records, np.zeros(methods), [[] for _ in range(methods)], [])
+
+    def keep_cut(first: int, offset: int, prediction: Prediction) -> None:
+        counted.cuts[first + offset].append(encode(prediction.shared(cut_of) * np.uint8(255)))
+
+    for index, (photo_path, mask_path, *map_paths) in enumerate(images):
         with blaming(mask_path):
             mask = as_mask(*read_image(mask_path, threads))
-        counted.masks[index : index + 1] = mask_record(mask)
+        counted.masks[index : index + 1], scene = mask_record(mask), Scene(mask)
+        if photo_path:
+            photo = coloured(given_photo(photo_path, "photo"))
+            with blaming(photo_path):
+                scene.photo = fitted(photo, mask.foreground.shape)
+            if photo.shape != scene.photo.shape:
+                counted.resized_photos.append(os.path.basename(photo_path))
         step = max(_MAP_BYTES_AT_ONCE // mask.foreground.size, 1)
         for start in range(0, methods, step):
             part = slice(start, start + step)
             maps, resized, peaks = _read_maps(map_paths[part], mask.foreground.shape, threads)
-            counted.maps[part, index] = count_maps(mask.foreground, maps, protocol)
+            counted.maps[part, index] = count_maps(
+                scene, maps, protocol, partial(keep_cut, start) if keeps_cuts else None
+            )
             counted.maps["resized"][part, index] = resized
             counted.sixteen_bit_peaks[part] = np.maximum(counted.sixteen_bit_peaks[part], peaks)
     return counted

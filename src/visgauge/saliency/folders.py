@@ -56,7 +56,7 @@ def find(
     notes: list[str],
 ) -> list[DatasetFolder]:
     """Pair every method's maps with every dataset's masks."""
-    datasets = _datasets(given_folders(masks, notes), notes)
+    datasets = find_datasets(masks, notes)
     sources = _sources(given_folders(predictions, notes), datasets)
     faults = []
     for source, owner in zip(sources, distinct_names([source.owner for source in sources]), strict=True):
@@ -82,9 +82,9 @@ def find(
     return datasets
 
 
-def _datasets(roots: list[Path], notes: list[str]) -> list[DatasetFolder]:
+def find_datasets(masks: PathLike | Iterable[PathLike], notes: list[str]) -> list[DatasetFolder]:
     folders = []
-    for root in roots:
+    for root in given_folders(masks, notes):
         if own := _mask_folder(root):
             folders.append(own)
             continue
@@ -100,10 +100,10 @@ def _datasets(roots: list[Path], notes: list[str]) -> list[DatasetFolder]:
     for name, folder in zip(names, folders, strict=True):
         files = image_files(listing(folder).files)
         with blaming(folder):
-            masks = mask_files(files)
-        if len(files) > 2 * len(masks):
-            notes.append(f"{folder}: {counted(len(files) - 2 * len(masks), 'photo')} without a mask left out.")
-        datasets.append(DatasetFolder(name, folder, masks, sorted(masks, key=natural_order)))
+            found = mask_files(files)
+        if len(files) > 2 * len(found):
+            notes.append(f"{folder}: {counted(len(files) - 2 * len(found), 'photo')} without a mask left out.")
+        datasets.append(DatasetFolder(name, folder, found, sorted(found, key=natural_order)))
     return datasets
 
 

@@ -18,6 +18,7 @@ _ADVICE = "apply a sigmoid to logits, or divide grey levels by 255"
 
 class Mask(NamedTuple):
     foreground: Array
+    levels: Array
     has_grey_levels: bool
     is_faint: bool  # not black, yet nothing in it is above the cut
 
@@ -40,17 +41,17 @@ def as_mask(pixels: Array, has_palette: bool = False) -> Mask:
         levels = grey(_labels_in_white(levels, has_palette))
     brightest = int(levels.max())
     if brightest == 1:
-        return Mask(levels > 0, False, False)
+        return Mask(levels > 0, levels * np.uint8(255), False, False)
     has_grey_levels = np.count_nonzero(levels) != np.count_nonzero(levels == 255)
-    return Mask(levels > MASK_CUT, bool(has_grey_levels), 0 < brightest <= MASK_CUT)
+    return Mask(levels > MASK_CUT, levels, bool(has_grey_levels), 0 < brightest <= MASK_CUT)
 
 
 def fitted(levels: Array, shape: tuple[int, ...]) -> Array:
-    """Resize a map to its mask's shape, with OpenCV's bilinear interpolation."""
-    if levels.shape == shape:
+    """Resize a map or a photo to its mask's shape, with OpenCV's bilinear interpolation."""
+    if levels.shape[:2] == shape:
         return levels
     height, width = shape
-    if levels.shape == (width, height):
+    if levels.shape[:2] == (width, height):
         raise InputError(
             f"is {height}x{width} but its mask is {width}x{height}: width and height are swapped "
             "(usually by EXIF rotation or a transposed array)"

@@ -1,21 +1,31 @@
 """The named protocols, and the table through which their measures are found."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from visgauge.errors import choose, choose_several
+from visgauge.errors import InputError, choose, choose_several
 from visgauge.saliency.counts import Stretch
 from visgauge.saliency.measures import (
     Curve,
     Measure,
     absolute_error,
     averaged_curves,
+    context,
+    correction_effort,
+    count_family,
     e_measure,
     f_measure,
+    multiscale_iou,
     roc,
     s_measure,
+    segmentation,
+    size_invariant,
     weighted_f,
 )
+from visgauge.saliency.pixel_work import Tally
+
+_IN_EVERY_PROTOCOL = segmentation.MEASURES | {"background_mae": absolute_error.BACKGROUND_MAE}
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,18 @@ class Protocol:
     stretch: Stretch
     measures: Mapping[str, Measure]
     curves: Mapping[str, Curve]
+    on_request: Mapping[str, Measure] = field(repr=False, compare=False)
+
+    @cached_property
+    def tallies(self) -> tuple[Tally, ...]:
+        return tuple(dict.fromkeys(measure.tally for measure in self.measures.values() if measure.tally))
+
+    def require_photos(self, are_there: bool, advice: str) -> bool:
+        """Whether any measure needs the photos. If one does, they must be there."""
+        names = [name for name, measure in self.measures.items() if measure.tally and measure.tally.needs_photo]
+        if names and not are_there:
+            raise InputError(f"{' and '.join(names)} cannot be scored without the photos. {advice}")
+        return bool(names)
 
 
 MODERN = Protocol(
@@ -51,6 +73,14 @@ MODERN = Protocol(
         "f": Curve((f_measure.f_curve,)),
         "e": Curve((e_measure.e_curve,)),
     },
+    on_request={
+        **_IN_EVERY_PROTOCOL,
+        **count_family.MEASURES,
+        **multiscale_iou.MEASURES,
+        "hce": correction_effort.HCE,
+        **size_invariant.MEASURES,
+        **context.MEASURES,
+    },
 )
 
 BORJI_2015 = Protocol(
@@ -70,6 +100,7 @@ BORJI_2015 = Protocol(
         "false_positive_rate": Curve((averaged_curves.false_positive_rate,)),
         "f": Curve((averaged_curves.precision_curve, f_measure.recall_curve), f_measure.f_measure),
     },
+    on_request=_IN_EVERY_PROTOCOL,
 )
 
 PROTOCOLS = {
@@ -79,8 +110,11 @@ PROTOCOLS = {
 
 
 def choose_protocol(name: str, measures: str | Iterable[str] | None = None) -> Protocol:
-    """The named protocol, with only the named measures."""
+    """The named protocol, with only the named measures. "default" stands for its usual ones."""
     protocol = choose("protocol", name, PROTOCOLS)
     if measures is None:
         return protocol
-    return replace(protocol, measures=choose_several(f"{name} measure", measures, protocol.measures))
+    table = {**protocol.measures, **protocol.on_request}
+    named = choose_several(f"{name} measure", measures, dict.fromkeys(["default", *table]))
+    keys = [key for each in named for key in (protocol.measures if each == "default" else [each])]
+    return replace(protocol, measures={key: table[key] for key in keys}, on_request={})

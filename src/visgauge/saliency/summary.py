@@ -11,7 +11,7 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError, some_of
 from visgauge.parallel import Workers
 from visgauge.results import Dataset, Entry, Heading, Result, Score, fingerprint, versions
-from visgauge.saliency.counting import MAP_RECORD, MASK_RECORD
+from visgauge.saliency.counting import MASK_RECORD, map_record
 from visgauge.saliency.counts import Counts
 from visgauge.saliency.measures import Curve, Measure, Term
 from visgauge.saliency.protocols import Protocol, choose_protocol
@@ -54,7 +54,9 @@ def make_result(protocol: Protocol, datasets: list[Dataset], entries: list[Entry
         protocol=protocol.name,
         settings={"stretch": protocol.stretch},
         item_name="image",
-        measures={name: Heading(each.label, each.higher_is_better) for name, each in protocol.measures.items()},
+        measures={
+            name: Heading(each.label, each.higher_is_better, each.decimals) for name, each in protocol.measures.items()
+        },
         datasets={dataset.name: dataset for dataset in datasets},
         entries=entries,
         notes=[*notes, *(note for dataset in datasets for note in _notes(dataset, entries))],
@@ -62,18 +64,40 @@ def make_result(protocol: Protocol, datasets: list[Dataset], entries: list[Entry
     )
 
 
-def subset(result: Result, images: Iterable[str], dataset: str | None = None) -> Result:
-    """Recompute every score and curve on some of a dataset's images, exactly and without reading any file."""
+def check_is_saliency(result: Result) -> None:
     if result.benchmark != "saliency":
         raise InputError(f"This is a result of {result.benchmark}, not of saliency.")
-    protocol = choose_protocol(result.protocol, result.measures)
+
+
+def subset(
+    result: Result, images: Iterable[str], dataset: str | None = None, *, measures: str | Iterable[str] | None = None
+) -> Result:
+    """Recompute every score and curve on some of a dataset's images, exactly and without reading any file.
+
+    Other `measures` may be named, if the stored counts are all that they need.
+    """
+    check_is_saliency(result)
+    protocol = choose_protocol(result.protocol, result.measures if measures is None else measures)
+    for name, measure in protocol.measures.items():
+        is_kept = (
+            all(measure.tally.name in each.per_item for each in result.entries)
+            if measure.tally
+            else name != "weighted_f"
+        )
+        if not (is_kept or name in result.measures):
+            raise InputError(f"{name} needs the maps themselves, and this result was scored without it.")
     whole = result.dataset(dataset)
     chosen = whole.positions(images)
     names = [whole.items[index] for index in chosen]
     part = make_dataset(whole.name, whole.path, names, _records(whole.per_item, chosen, MASK_RECORD))
     entries = [
         make_entry(
-            each.method, each.dataset, each.path, _records(each.per_item, chosen, MAP_RECORD), protocol, Workers()
+            each.method,
+            each.dataset,
+            each.path,
+            _records(each.per_item, chosen, map_record(protocol.tallies)),
+            protocol,
+            Workers(),
         )
         for each in result.entries
         if each.dataset == whole.name
@@ -118,6 +142,8 @@ def _notes(dataset: Dataset, entries: list[Entry]) -> Iterator[str]:
     own = [entry for entry in entries if entry.dataset == dataset.name]
     if "auc" in own[0].per_item and (undefined := np.isnan(own[0].per_item["auc"])).any():
         yield f"{dataset.name}: AUC leaves out {among(undefined, 'images')}, since an empty or full mask has none."
+    if "background_mae" in own[0].per_item and not dataset.per_item["empty"].any():
+        yield f"{dataset.name}: no mask is empty, so there is no background MAE."
     for entry in own:
         if entry.per_item["resized"].any():
             resized = among(entry.per_item["resized"], "maps")

@@ -2,6 +2,7 @@
 
 A *term* maps `Counts` to one row per image: a single value, or one for each threshold. NaN marks an image for which
 the term is undefined. A measure averages its terms over the images, then reduces those averages to a score.
+If histograms are not enough for its terms, its `tally` counts what they need in the pixels.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.saliency.counts import Counts
+from visgauge.saliency.pixel_work import Tally
 
 Term: TypeAlias = Callable[[Counts], Array]
 
@@ -31,6 +33,8 @@ class Measure:
     terms: tuple[Term, ...]
     reduce: Callable[..., Array] = mean_of_row
     higher_is_better: bool = True
+    tally: Tally | None = None
+    decimals: int = 4
 
 
 @dataclass(frozen=True)

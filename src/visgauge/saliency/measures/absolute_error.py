@@ -1,5 +1,7 @@
 """Mean absolute error."""
 
+import numpy as np
+
 from visgauge.arrays import Array
 from visgauge.saliency.counts import Counts
 from visgauge.saliency.measures import Measure
@@ -15,3 +17,16 @@ def mean_absolute_error(counts: Counts) -> Array:
 
 
 MAE = Measure("MAE", "Perazzi et al., CVPR 2012", (mean_absolute_error,), higher_is_better=False)
+
+
+def background_error(counts: Counts) -> Array:
+    """The mean of level / 255 on an image with no object, where F is undefined and a stretch would mislead.
+
+    From 0 (best) to 1. Images with an object have none, and leave the average. Borji et al., IEEE TIP 2015.
+    """
+    return np.where(
+        counts.foreground == 0, counts.histogram[:, 0] @ np.arange(256)[:, None] / (255 * counts.area), np.nan
+    )
+
+
+BACKGROUND_MAE = Measure("Background MAE", "Borji et al., IEEE TIP 2015", (background_error,), higher_is_better=False)

@@ -1,0 +1,158 @@
+"""The measures on request beside PySODMetrics: time on one core, and the largest difference in any image's score.
+
+Run with the peer's Python and the arguments `peer FOLDER`, it gives the peer's side.
+"""
+
+import json
+import os
+import sys
+import time
+import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+
+from benchmarks.timing import DATA, ROOT, header, require, row, run, step
+
+HANDLERS = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "iou": "IOU",
+    "dice": "DICE",
+    "specificity": "Specificity",
+    "ber": "BER",
+    "accuracy": "OverallAccuracy",
+    "kappa": "Kappa",
+}
+FORMS = ("max", "mean", "adaptive", "binary")
+GROUPS = {
+    "Count family": [f"{form}_{name}" for name in HANDLERS for form in FORMS],
+    "Multi-scale IoU": [f"{form}_msiou" for form in FORMS],
+    "HCE": ["hce"],
+    "SI-MAE": ["si_mae"],
+    "SI-F": [f"si_{form}_f" for form in FORMS],
+    "Context": ["context_measure"],
+    "Camouflage context": ["camouflage_context_measure"],
+}
+SLOW_FOR_THE_PEER = {"Multi-scale IoU": 1, "Camouflage context": 2}
+
+
+def write(folder, width, count):
+    """PASCAL-S photos and masks with RBD's maps, enlarged if a width is given."""
+    source = require(DATA / "saliency/PASCAL-S-30")
+    for path in sorted((source / "masks").iterdir())[:count]:
+        mask, photo = cv2.imread(str(path), 0), cv2.imread(str(source / f"images/{path.stem}.jpg"))[:, :, ::-1]
+        levels = cv2.imread(str(source / f"predictions/RBD/{path.stem}_wCtr_Optimized.png"), 0)
+        size = (width, width * len(mask) // mask.shape[1])
+        np.savez(folder / path.stem, *(cv2.resize(each, size) for each in (levels, mask, photo)))
+
+
+def timed(folder, score, repeats=1):
+    """Seconds for an image, and each image's scores, in each group."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
+    images, found = [list(np.load(path).values()) for path in sorted(Path(folder).iterdir())], {}
+    # The peer takes over a minute for one large map.
+    skipped = ["Multi-scale IoU"] * (images[0][0].size > 1e6 and "QUICK" in os.environ)
+    for group in GROUPS:
+        chosen = images[: SLOW_FOR_THE_PEER.get(group, len(images)) * (1 if images[0][0].size > 1e6 else 4)]
+        if group in skipped:
+            continue
+        score(group, images[:1] if repeats > 1 else [[each[::8, ::8].copy() for each in images[0]]])
+        start = time.perf_counter()
+        scores = score(group, chosen * repeats)[: len(chosen)]
+        found[group] = (time.perf_counter() - start) / (repeats * len(chosen)), scores
+    print(json.dumps(found))
+
+
+def own(folder):
+    from visgauge import saliency
+
+    def score(group, images):
+        meter = saliency.Meter(measures=GROUPS[group])
+        for levels, mask, photo in images:
+            meter.update(levels, mask, images=photo)
+        kept = meter.result().entry().per_item
+        return np.transpose([kept[name] for name in GROUPS[group]]).tolist()
+
+    timed(folder, score, repeats=4)
+
+
+def peer(folder):
+    import py_sod_metrics as metrics
+
+    def forms(results):
+        curves = np.reshape(results["dynamic"], (-1, np.shape(results["dynamic"])[-1]))
+        return [curves.max(axis=1).mean(), curves.mean(), results["adaptive"], results["binary"]]
+
+    def score_one(group, levels, mask, photo):
+        options = {"with_dynamic": True, "with_adaptive": True, "with_binary": True}
+        meter = {
+            "Count family": lambda: metrics.FmeasureV2(
+                {name: getattr(metrics, f"{kind}Handler")(**options) for name, kind in HANDLERS.items()}
+            ),
+            "Multi-scale IoU": lambda: metrics.MSIoU(**options),
+            "HCE": metrics.HumanCorrectionEffortMeasure,
+            "SI-MAE": metrics.SizeInvarianceMAE,
+            "SI-F": lambda: metrics.SizeInvarianceFmeasureV2({"f": metrics.FmeasureHandler(**options, beta=0.3)}),
+            "Context": metrics.ContextMeasure,
+            "Camouflage context": metrics.CamouflageContextMeasure,
+        }[group]()
+        meter.step(levels, mask, **({"img": photo} if group == "Camouflage context" else {}))
+        results = meter.get_results()
+        parts = [results] if "dynamic" in results else results.values()
+        return [float(value) for part in parts for value in (forms(part) if isinstance(part, dict) else [part])]
+
+    warnings.simplefilter("ignore")
+    timed(folder, lambda group, images: [score_one(group, *each) for each in images])
+
+
+def cuts():
+    from visgauge import saliency
+
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
+    seconds = []
+    for path in sorted(require(DATA / "saliency/PASCAL-S-30/images").iterdir())[:12]:
+        photo = cv2.resize(cv2.imread(str(path))[:, :, ::-1], (400, 300), interpolation=cv2.INTER_AREA)
+        levels = cv2.resize(
+            cv2.imread(str(path.parents[1] / f"predictions/RBD/{path.stem}_wCtr_Optimized.png"), 0), (400, 300)
+        )
+        start = time.perf_counter()
+        saliency.saliency_cut(photo, levels)
+        middle = time.perf_counter()
+        cv2.grabCut(photo, None, (20, 15, 360, 270), None, None, 4, cv2.GC_INIT_WITH_RECT)
+        seconds.append([middle - start, time.perf_counter() - middle])
+    print(json.dumps(np.mean(seconds[1:], axis=0).tolist()))
+
+
+def main():
+    header("Measures", "Width", "PySODMetrics", "Visgauge", "Ratio", "Largest difference")
+    for width, count in ((400, 30), (2048, 6)):
+        with TemporaryDirectory() as folder:
+            write(Path(folder), width, count)
+            ours = step("measures", "own", folder).parsed()
+            theirs = run(
+                [ROOT / ".venv-peer/bin/python", "-m", "benchmarks.measures", "peer", folder],
+                {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+            ).parsed()
+        for group, names in ((group, GROUPS[group]) for group in ours):
+            (fast, found), (slow, expected) = ours[group], theirs[group]
+            # The peer's kappa has a fault.
+            gaps = np.abs(np.subtract(found, expected))[:, ["kappa" not in name for name in names]]
+            row(
+                group,
+                width,
+                f"{slow * 1e3:.1f} ms",
+                f"{fast * 1e3:.2f} ms",
+                f"{slow / fast:.1f}x",
+                f"{np.nanmax(gaps):.0e}",
+            )
+    ours, theirs = step("measures", "cuts").parsed()
+    print(f"\nSaliencyCut takes {ours * 1e3:.0f} ms, and four iterations of grabCut {theirs * 1e3:.0f} ms.")
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1] if sys.argv[1:] else "main"](*sys.argv[2:])

@@ -1,0 +1,1 @@
+"""Building blocks that SaliencyCut, the analyses and the models share."""

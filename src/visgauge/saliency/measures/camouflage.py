@@ -1,0 +1,119 @@
+"""How well each pixel of an object can be repainted from the ring of background around it."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from visgauge.arrays import Array
+from visgauge.compiling import helper, kernel, reads, writes
+from visgauge.saliency.blocks.colours import srgb
+from visgauge.saliency.blocks.maps import as_bytes
+
+_SIDE, _STRIDE, _RING, _POSITION_WEIGHT, _STEEPNESS = 7, 3, 20, 20, 8
+_AXES = 14
+_QUERIES_AT_ONCE = 128
+_XYZ = np.array([[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]])
+_WHITE = np.array([[0.95047], [1], [1.08883]])
+
+
+def camouflage_degrees(photo: Array, foreground: Array) -> Array:
+    """(exp(8 z) - 1) / (exp 8 - 1) for each object pixel, where z = 1 - dE2000 / 100 between photo and repainting.
+
+    Each 7 x 7 patch of the object takes the ring's nearest in Lab and position. If either has no patch, all are 0.
+    """
+    mask = as_bytes(foreground)
+    inner, outer = _corners(mask), _corners(cv2.dilate(mask, np.ones((_RING, _RING), np.uint8)) - mask)
+    if not (len(inner) and len(outer)):
+        return np.zeros(np.count_nonzero(mask))
+    windows = sliding_window_view(cv2.cvtColor(photo, cv2.COLOR_RGB2Lab), (_SIDE, _SIDE, 3))[:, :, 0]
+    corners = np.vstack([inner, outer])
+    places = _POSITION_WEIGHT * (corners - corners.mean(axis=0)) / corners.std(axis=0).clip(min=1e-9)
+    sources = outer[_nearest(windows[*corners.T].reshape(len(corners), -1), places.astype(np.float32), len(inner))]
+    sums = np.zeros((*mask.shape, 4), np.uint16)
+    _repaint(photo, inner, sources, sums)
+    sums = sums.view(np.uint64)[foreground].view(np.uint16)
+    painted = np.rint(sums[:, :3] / sums[:, 3:].clip(min=1)).astype(np.uint8)
+    differences = _delta_e(_lab(painted), _lab(photo.reshape(-1, 3).compress(foreground.ravel(), axis=0)))
+    return np.expm1(_STEEPNESS * (1 - (differences / 100).clip(max=1)).astype(np.float64)) / math.expm1(_STEEPNESS)
+
+
+def _corners(mask: Array) -> Array:
+    square = np.ones((_SIDE, _SIDE), np.uint8)
+    fits = cv2.erode(mask, square, anchor=(0, 0), borderType=cv2.BORDER_CONSTANT, borderValue=[0])
+    return _STRIDE * np.ascontiguousarray(np.argwhere(fits[::_STRIDE, ::_STRIDE]))
+
+
+def _nearest(patches: Array, places: Array, queries: int) -> Array:
+    """For each of the first rows, the nearest of the others. Distances along a few main axes rule most of them out."""
+    mean = patches[queries:].mean(axis=0, dtype=np.float32)
+    sample = patches[:: len(patches) // 1000 + 1] - mean
+    axes, reduced = np.linalg.eigh((sample.T @ sample).astype(np.float64))[1][:, -_AXES:].astype(np.float32), []
+    for start in range(0, len(patches), 4096):
+        centred = patches[start : start + 4096] - mean
+        along = centred @ axes
+        rest = np.sqrt((np.vecdot(centred, centred) - np.vecdot(along, along)).clip(min=0))
+        reduced.append(np.column_stack([along, rest, places[start : start + 4096]]))
+    own, other = np.split(np.vstack(reduced), [queries])
+    own_norms, other_norms = np.vecdot(own, own), np.vecdot(other, other)
+    # Less a margin for rounding, so that these are lower bounds.
+    left = np.column_stack([-2 * own, 0.998 * own_norms - 1, np.ones_like(own_norms)])
+    right = np.vstack([other.T, np.ones_like(other_norms), 0.998 * other_norms])
+    nearest = np.empty(queries, np.int64)
+    for start in range(0, queries, _QUERIES_AT_ONCE):
+        bounds = left[start : start + _QUERIES_AT_ONCE] @ right
+        nearest[start : start + len(bounds)] = bounds.argmin(axis=1)
+        _settle(bounds, patches, places, start, nearest)
+    return nearest
+
+
+@kernel((reads("float32", 2), reads("uint8", 2), reads("float32", 2), "int64", writes("int64")))
+def _settle(bounds: Array, patches: Array, places: Array, start: int, nearest: Array) -> None:
+    for row in range(len(bounds)):
+        query, lower = start + row, bounds[row]
+        least = _distance(patches, places, query, len(nearest) + nearest[query])
+        for other in range(len(lower)):
+            if lower[other] <= least:
+                distance = _distance(patches, places, query, len(nearest) + other)
+                if distance < least or (distance == least and other < nearest[query]):
+                    least, nearest[query] = distance, other
+
+
+@helper
+def _distance(patches: Array, places: Array, one: int, two: int) -> float:
+    first, second, total = patches[one], patches[two], np.int32(0)
+    for index in range(len(first)):
+        step = np.int32(first[index]) - np.int32(second[index])
+        total = np.int32(total + np.int32(step) * np.int32(step))
+    return (
+        total + (np.float64(places[one, 0]) - places[two, 0]) ** 2 + (np.float64(places[one, 1]) - places[two, 1]) ** 2
+    )
+
+
+@kernel((reads("uint8", 3), reads("int64", 2), reads("int64", 2), writes("uint16", 3)))
+def _repaint(photo: Array, targets: Array, sources: Array, sums: Array) -> None:
+    """Add up the colours, and in the fourth channel their number."""
+    for index in range(len(targets)):
+        for row in range(_SIDE):
+            into, taken = (
+                sums[targets[index, 0] + row, targets[index, 1] :],
+                photo[sources[index, 0] + row, sources[index, 1] :],
+            )
+            for column in range(_SIDE):
+                into[column, 3] += 1
+                for channel in range(3):
+                    into[column, channel] += taken[column, channel]
+
+
+def _lab(levels: Array) -> Array:
+    """As rows, with scikit-image's constants."""
+    shares = (_XYZ / _WHITE).astype(np.float32) @ srgb(np.arange(256) / 255).astype(np.float32)[levels].T
+    x, y, z = np.where(shares > 0.008856, np.exp(np.log(shares.clip(min=1e-3)) / 3), 7.787 * shares + 16 / 116)
+    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+
+
+def _delta_e(first: Array, second: Array) -> Array:
+    from skimage.color import deltaE_ciede2000
+
+    return deltaE_ciede2000(first, second, channel_axis=0)

@@ -1,0 +1,136 @@
+"""Multi-scale IoU, which compares outlines."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from visgauge.arrays import Array
+from visgauge.compiling import helper, kernel, reads, writes
+from visgauge.saliency.blocks.maps import as_bytes
+from visgauge.saliency.counts import Counts
+from visgauge.saliency.measures import Measure, best_of_row
+from visgauge.saliency.pixel_work import Prediction, Scene, Tally
+
+_SCALES = 10
+_WORDS = 4
+_LARGEST_HALF = 65504
+# Row v + 1 has a bit for each threshold that level v reaches. Row 0 stands for the outside, which reaches none.
+_REACHED = np.packbits(np.arange(256) < np.arange(257)[:, None], axis=1, bitorder="little").view(np.uint64)
+
+
+def _marked_cells(scene: Scene) -> tuple[Array, Array, Array]:
+    """The cells that the mask's edges mark, scale after scale; where each scale starts; and the ratios' divisors.
+
+    The images are turned round, since the cells are aligned with the bottom right corner.
+    """
+    mask = as_bytes(scene.mask.foreground[::-1, ::-1])
+    across, down = (cv2.Sobel(mask, cv2.CV_16S, *axis, borderType=cv2.BORDER_CONSTANT) for axis in ((1, 0), (0, 1)))
+    grids = [(across != 0) | (down != 0)]
+    for _ in range(_SCALES - 1):
+        even = np.pad(grids[-1], [(0, side % 2) for side in grids[-1].shape])
+        rows = even[::2] | even[1::2]
+        grids.append(rows[:, ::2] | rows[:, 1::2])
+    starts = np.cumsum([0, *(grid.size for grid in grids)])
+    totals = np.array([np.count_nonzero(grid) for grid in grids])
+    # PySODMetrics counts in float16, which moves the field's numbers a little. Past its range, we are exact.
+    divisors = np.where(
+        totals <= _LARGEST_HALF, totals.clip(max=_LARGEST_HALF).astype(np.float16) + np.float16(1), totals + 1.0
+    )
+    return np.concatenate(grids, axis=None), starts, divisors
+
+
+def by_level(prediction: Prediction) -> Array:
+    """The score of the binary map `level >= t`, for t = 0..256. From 0 to 1 (best); 1 for an empty mask.
+
+    An edge is where a zero-padded Sobel filter responds. For cells of 1, 2, 4 ... 512 pixels, the ratio is
+    (cells with an edge in both + 1) / (cells with an edge of the mask + 1), and the score is their trapezoid mean.
+    Ahmadzadeh et al., "Multiscale IoU", ICIP 2021.
+    """
+    marked, starts, divisors = prediction.scene.shared(_marked_cells)
+    changes = np.zeros((_SCALES, 257), np.int64)
+    _count_cells(np.pad(prediction.levels[::-1, ::-1] + np.uint16(1), 1), _REACHED, marked, starts, changes)
+    return np.trapezoid((changes.cumsum(axis=1) + 1) / divisors[:, None], axis=0) / (_SCALES - 1)
+
+
+@kernel((reads("uint16", 2), reads("uint64", 2), reads("boolean"), reads("int64"), writes("int64", 2)))
+def _count_cells(padded: Array, reached: Array, marked: Array, starts: Array, changes: Array) -> None:
+    """All 256 thresholds at once, a bit for each. A row of cells is counted, and passed up, when it is complete."""
+    height, width = padded.shape[0] - 2, padded.shape[1] - 2
+    cells = np.zeros((_SCALES + 1, _WORDS, width), np.uint64)
+    bits = np.zeros((_WORDS, 3, width + 2), np.uint64)
+    for line in range(height + 2):
+        for word in range(_WORDS):
+            levels, loaded = padded[line], bits[word, line % 3]
+            for column in range(width + 2):
+                loaded[column] = reached[levels[column], word]
+        row = line - 2
+        for word in range(_WORDS if row >= 0 else 0):
+            above, own, below, edges = (
+                bits[word, row % 3],
+                bits[word, (row + 1) % 3],
+                bits[word, line % 3],
+                cells[0, word],
+            )
+            for left in range(width):
+                middle, right = left + 1, left + 2
+                down = _differ(above[left], above[middle], above[right], below[left], below[middle], below[right])
+                edges[left] = down | _differ(
+                    above[left], own[left], below[left], above[right], own[right], below[right]
+                )
+        for scale in range(_SCALES if row >= 0 else 0):
+            if (row + 1) % (1 << scale) and row + 1 < height:
+                break
+            columns = ((width - 1) >> scale) + 1
+            is_marked = marked[starts[scale] + (row >> scale) * columns :]
+            for word in range(_WORDS):
+                edges, coarser = cells[scale, word], cells[scale + 1, word]
+                for column in range(columns):
+                    if is_marked[column]:
+                        _add_runs(edges[column], changes[scale, 64 * word :])
+                    coarser[column >> 1] |= edges[column]
+                edges[:columns] = 0
+
+
+@helper
+def _differ(one: Any, two: Any, three: Any, four: Any, five: Any, six: Any) -> Any:
+    """Bit by bit, whether one + 2 two + three differs from four + 2 five + six."""
+    first, second = one & three, four & six
+    return (one ^ three ^ four ^ six) | (two ^ first ^ five ^ second) | ((two & first) ^ (five & second))
+
+
+@helper
+def _add_runs(word: Any, changes: Array) -> None:
+    one = np.uint64(1)
+    for ends, offset, sign in ((word & ~(word << one), 0, 1), (word & ~(word >> one), 1, -1)):
+        while ends:
+            changes[np.int64(trailing_zeros(ends)) + offset] += sign
+            ends &= ends - one
+
+
+_TALLY = Tally("msiou_by_level", 257, by_level)
+
+
+@dataclass(frozen=True)
+class _At:
+    """A term: every threshold on the stretched map selects the levels from some level on."""
+
+    form: str
+
+    def __call__(self, counts: Counts) -> Array:
+        if self.form == "curve":
+            firsts = np.array([row.searchsorted(np.arange(257)) for row in counts.eight_bit])
+        else:
+            firsts = (~getattr(counts, self.form)).sum(axis=1, keepdims=True)
+        return np.take_along_axis(_TALLY(counts), firsts, axis=1)
+
+
+_CITATION = "Ahmadzadeh et al., ICIP 2021"
+MEASURES = {
+    "max_msiou": Measure("Max MSIoU", _CITATION, (_At("curve"),), best_of_row, tally=_TALLY),
+    "mean_msiou": Measure("Mean MSIoU", _CITATION, (_At("curve"),), tally=_TALLY),
+    "adaptive_msiou": Measure("Adaptive MSIoU", _CITATION, (_At("adaptive_levels"),), tally=_TALLY),
+    "binary_msiou": Measure("Binary MSIoU", _CITATION, (_At("binary_levels"),), tally=_TALLY),
+}
