@@ -31,8 +31,11 @@ lint: install
 benchmark: install .venv-peer/.installed
 	$(BIN)/python -m benchmarks.saliency
 	$(BIN)/python -m benchmarks.measures
+	$(BIN)/python -m benchmarks.models
+	$(BIN)/python -m benchmarks.models_agreement
 	$(BIN)/python -m benchmarks.hpatches
 	$(BIN)/python -m benchmarks.patches
 	$(BIN)/python -m benchmarks.patches_agreement
 	$(BIN)/python -m benchmarks.sequences
+	$(BIN)/python -m benchmarks.report
 	$(BIN)/python -m benchmarks.compiling

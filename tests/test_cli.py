@@ -58,10 +58,11 @@ def test_the_demo_scores_both_benchmarks_and_destroys_nothing(command, tmp_path)
     finished = command("demo", "--out", tmp_path)
     assert "generated" in finished.out
     maps, descriptors = (Result.load(tmp_path / name / "run") for name in ("saliency", "hpatches"))
-    assert maps.scores("sharpness")["max_f"] > maps.scores("centre")["max_f"]
+    assert maps.scores("RBD")["max_f"] > maps.scores("FT")["max_f"]
+    assert (tmp_path / "report/report.html").exists()
     easy, tough = (descriptors.scores("sift", subset=level)["matching_map"] for level in ("easy", "tough"))
     assert easy > tough
-    changed = next(tmp_path.rglob("*.png"))
+    changed = next((tmp_path / "saliency/generated").rglob("*.png"))
     changed.write_text("mine")
     assert command("demo", "--out", tmp_path).status == 1
     assert changed.read_text() == "mine"

@@ -1,12 +1,16 @@
 """Arrays as users hand them over: NumPy arrays, nested lists, PyTorch tensors and `.npy` files."""
 
 import io
+import zlib
+from collections.abc import Container, Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo, is_zipfile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from visgauge.errors import InputError
+from visgauge.errors import InputError, blaming
 
 Array: TypeAlias = NDArray[Any]
 
@@ -48,3 +52,25 @@ def npy_bytes(array: Array) -> bytes:
 def summit(before: Array, peak: Array, after: Array) -> Array:
     """Where a parabola through a maximum and its two neighbours is highest, from -0.5 to 0.5."""
     return (after - before) / (2 * (2 * peak - before - after)).clip(min=1e-30)
+
+
+def npz_bytes(arrays: Mapping[str, Array]) -> bytes:
+    """Compressed, and with no date in it, so that equal arrays give equal bytes."""
+    content = io.BytesIO()
+    with ZipFile(content, "w") as archive:
+        for name, array in arrays.items():
+            archive.writestr(ZipInfo(f"{name}.npy"), npy_bytes(array), ZIP_DEFLATED)
+    return content.getvalue()
+
+
+def read_npz(path: Path, wanted: Container[str] | None = None) -> dict[str, Array]:
+    """The arrays of an archive. Those that are not wanted are left empty."""
+    with blaming(path), path.open("rb") as file:
+        if not is_zipfile(file):
+            raise InputError("is cut short, or is not an archive that numpy.savez wrote")
+        file.seek(0)
+        try:
+            with np.load(file, allow_pickle=False) as archive:
+                return {key: archive[key] if wanted is None or key in wanted else np.empty(0) for key in archive}
+        except (BadZipFile, EOFError, MemoryError, ValueError, zlib.error) as error:
+            raise InputError(f"is damaged, or holds pickled objects, which are never loaded ({error})") from None

@@ -28,8 +28,9 @@ def choose(kind: str, name: str, table: Mapping[str, Value]) -> Value:
     """Look a name up, suggesting the nearest one if it is mistyped."""
     if name in table:
         return table[name]
-    nearest = get_close_matches(str(name).lower(), list(table), n=1)
-    suggestion = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    folded = {key.lower(): key for key in table}
+    nearest = get_close_matches(str(name).lower(), folded, n=1)
+    suggestion = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     raise InputError(f"Unknown {kind} {name!r}.{suggestion} Choose from: {some_of(table, 40)}.")
 
 

@@ -1,5 +1,6 @@
 """Putting the results of several runs into one, but only where their numbers can be compared."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -18,9 +19,18 @@ def opened(runs: Result | PathLike | Iterable[Result | PathLike]) -> list[Run]:
     if not listed:
         raise InputError("No run was given.")
     return [
-        (f"result {number}", run) if isinstance(run, Result) else (str(run), Result.load(run))
-        for number, run in enumerate(listed, 1)
+        (f"result {number}", run) if isinstance(run, Result) else _loaded(run) for number, run in enumerate(listed, 1)
     ]
+
+
+def _loaded(path: PathLike) -> Run:
+    label, _, folder = str(path).partition("=")
+    if os.path.exists(path) or not folder:
+        return str(path), Result.load(path)
+    result = Result.load(folder)
+    return folder, replace(
+        result, entries=[replace(entry, method=f"{entry.method} ({label})") for entry in result.entries]
+    )
 
 
 def merge(runs: Result | PathLike | Iterable[Result | PathLike]) -> Result:
@@ -52,7 +62,7 @@ def merged(runs: Sequence[Run]) -> Result:
             if earlier.scores != entry.scores:
                 raise InputError(
                     f"{holder} and {origin} have different scores for {entry.method} on {entry.dataset}. "
-                    "Leave one out, or rename its folder and score it again."
+                    "Leave one out, or label it, as in LABEL=RUN."
                 )
     notes = [note for _, run in runs for note in run.notes]
     if dropped := list(dict.fromkeys(key for _, run in runs for key in run.measures if key not in measures)):

@@ -5,16 +5,19 @@ import json
 import logging
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from visgauge.errors import InputError, blaming
 
 STAMP = ".visgauge.json"
 _STAMPED = ("kind", "recipe", "inputs")
+JOURNAL = ".visgauge-journal.jsonl"
 UNFINISHED = ".visgauge-unfinished"
 
 
@@ -129,12 +132,85 @@ class Job:
     def _clear(self) -> None:
         ours = read_stamp(self.folder)["files"]
         for path in [path for path in self.folder.glob("*") if path.name in ours]:
-            digest = file_digest(path)
-            with blaming(path):
-                if digest == ours[path.name]:
-                    path.unlink()
-                    continue
-                kept = path.replace(path.with_name(f"{path.name}.{digest[:8]}.kept"))
-            logging.getLogger("visgauge").warning(
-                "%r was changed after it was written; kept as %r.", str(path), kept.name
-            )
+            _discard(path, [ours[path.name]])
+
+
+def _discard(path: Path, written: Container[str]) -> None:
+    """Remove a file of ours, or set it aside if it no longer has a digest that we wrote."""
+    digest = file_digest(path)
+    with blaming(path):
+        if digest in written:
+            path.unlink()
+            return
+        kept = path.replace(path.with_name(f"{path.name}.{digest[:8]}.kept"))
+    logging.getLogger("visgauge").warning("%r was changed after it was written; kept as %r.", str(path), kept.name)
+
+
+class Line(NamedTuple):
+    """One file of a `Journal`: what it was made by and from, its digest, and the seconds that it took."""
+
+    name: str
+    recipe: str
+    source: str
+    input: str
+    digest: str
+    seconds: float
+
+
+def read_journal(folder: Path) -> list[Line]:
+    """A line that was cut short claims nothing."""
+    lines = []
+    with suppress(OSError):
+        for text in (folder / JOURNAL).read_bytes().splitlines():
+            with suppress(ValueError, TypeError):
+                lines.append(Line(**json.loads(text)))
+    return lines
+
+
+class Journal:
+    """Many files in one folder, which are finished one by one. Each is listed in a hidden file before it appears.
+
+    `source` is where their inputs are. The files of any other `recipe` go when the first new one comes.
+    """
+
+    def __init__(self, folder: Path, recipe: str, source: str) -> None:
+        check_writable(folder)
+        self.folder, self._recipe, self._source, self._lock = folder, recipe, source, threading.Lock()
+        self._lines, self._written = dict[str, Line](), defaultdict[str, set[str]](set)
+        for line in read_journal(folder):
+            self._note(line)
+        self._present = {path.name for path in folder.glob("*")}
+        self._stale = [name for name, line in self._lines.items() if line.recipe != recipe and name in self._present]
+
+    def missing(self, inputs: Mapping[str, str]) -> set[str]:
+        """Which of some files, given with their inputs' digests, are still to make. Fail if others are in their way."""
+        missing = set(inputs)
+        for name in (name for name in inputs if os.path.lexists(self.folder / name)):
+            if not (line := self._lines.get(name)):
+                raise InputError(f"{self.folder / name}: was not written by Visgauge; choose another output folder")
+            if line.input != inputs[name] and line.source != self._source:
+                raise InputError(f"{self.folder / name}: was made from {line.source}; choose another output folder")
+            if (line.recipe, line.input, line.digest) == (self._recipe, inputs[name], file_digest(self.folder / name)):
+                missing.remove(name)
+        return missing
+
+    def write(self, name: str, input: str, content: bytes, seconds: float) -> None:
+        line = Line(name, self._recipe, self._source, input, hashlib.sha256(content).hexdigest(), seconds)
+        with self._lock, blaming(self.folder):
+            while self._stale or name in self._present:
+                old = self._stale.pop() if self._stale else name
+                self._present.discard(old)
+                _discard(self.folder / old, self._written[old])
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with (self.folder / JOURNAL).open("a") as file:
+                file.write("\n" + json.dumps(line._asdict()))
+            self._note(line)
+        with whole_file(self.folder / name) as output:
+            output.write(content)
+
+    def mean_seconds(self, names: Collection[str]) -> float:
+        return sum(self._lines[name].seconds for name in names) / len(names)
+
+    def _note(self, line: Line) -> None:
+        self._lines[line.name] = line
+        self._written[line.name].add(line.digest)

@@ -1,5 +1,7 @@
 """Bringing pixels of any depth and channels to 8-bit levels."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -62,3 +64,10 @@ def grey(levels: Array) -> Array:
 def coloured(levels: Array) -> Array:
     """A fresh RGB copy."""
     return levels.copy() if levels.ndim == 3 else cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB)
+
+
+def fitted_into(image: Array, shape: Sequence[int]) -> Array:
+    """Resize to the largest size within (height, width) that keeps the proportions."""
+    factor = min(shape[0] / image.shape[0], shape[1] / image.shape[1])
+    size = [max(round(side * factor), 1) for side in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR)

@@ -4,6 +4,7 @@ import platform
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
@@ -160,6 +161,20 @@ class Result:
         from visgauge.report import render
 
         return render(self)
+
+    def _repr_html_(self) -> str:
+        """How Jupyter shows a result."""
+        from visgauge.report.formats import html_tables
+
+        return html_tables(self)
+
+    def to_pandas(self) -> Any:
+        """The records as a data frame. pandas must be installed."""
+        try:
+            pandas = import_module("pandas")
+        except ImportError:
+            raise InputError("A data frame needs pandas: pip install pandas") from None
+        return pandas.DataFrame(self.records())
 
     def __repr__(self) -> str:
         methods = list(dict.fromkeys(entry.method for entry in self.entries))

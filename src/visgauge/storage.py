@@ -3,14 +3,13 @@
 import json
 import re
 import secrets
-import zlib
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 
-from visgauge.arrays import Array
+from visgauge.arrays import Array, read_npz
 from visgauge.errors import InputError, blaming
 from visgauge.outputs import check_writable, whole_file
 
@@ -59,12 +58,11 @@ def load(folder: Path) -> Any:
     """Give the stored result as dictionaries, lists and arrays."""
     index = _read_index(folder)
     archive = folder / index["arrays"]
-    with blaming(archive), archive.open("rb") as file:
-        try:
-            with np.load(file, allow_pickle=False) as arrays:
-                return _with_arrays(index.get("result"), dict(arrays))
-        except (BadZipFile, EOFError, KeyError, ValueError, zlib.error) as error:
-            raise InputError(f"is cut short or damaged ({error})") from None
+    arrays = read_npz(archive)
+    try:
+        return _with_arrays(index.get("result"), arrays)
+    except KeyError as error:
+        raise InputError(f"{archive}: is damaged: it lacks array {error}") from None
 
 
 def _with_arrays(value: Any, arrays: dict[str, Array]) -> Any:

@@ -174,10 +174,10 @@ def test_each_protocols_far_corner(tmp_path, protocol, expected):
 
 
 def test_reductions():
-    per_pair = {"corner_error": np.array([2, np.inf, 1])}
-    assert summary.homography_auc(per_pair, 3) == pytest.approx(4 / 9)
-    assert summary.homography_accuracy(per_pair, 3) == summary.homography_accuracy(per_pair, 2) == pytest.approx(2 / 3)
-    assert summary.homography_auc(per_pair, 1) == 0
+    errors = np.array([2, np.inf, 1])
+    assert summary.area_under_accuracy(errors, 3) == pytest.approx(4 / 9)
+    assert summary.area_under_accuracy(errors, 1) == 0
+    assert [summary.is_accurate({"corner_error": errors}, pixels).mean() for pixels in (2, 3)] == [2 / 3, 2 / 3]
 
 
 def test_thresholds_caps_and_the_median(tmp_path):
@@ -376,8 +376,8 @@ def test_figures_show_the_scores_and_any_name(command, tmp_path):
     assert command("hpatches", "sequences", tmp_path / "v_one", *options, "--out", tmp_path / "run").status == 0
     assert len(list((tmp_path / "figures").glob("*.p??"))) == 6
     result = Result.load(tmp_path / "run")
-    figure = report.mma_figure(result)
-    assert figure.legends[0].get_texts()[0].get_text() == name
+    figure = report.curve_figures(result)["mma"]
+    assert figure.legends[0].get_texts()[0].get_text() == name.replace("$", r"\$")
     assert np.array_equal(figure.axes[0].lines[0].get_ydata(), result.entry().curves["mma"][:10])
     [pair] = hpatches.match_pair(tmp_path / "v_one", 2, "sift", protocol="loftr")
     assert (pair.errors <= 3).sum() == result.entry().per_item["correct"][0, 2] > 100

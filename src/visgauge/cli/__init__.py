@@ -10,12 +10,13 @@ from typing import Annotated
 import typer
 
 from visgauge import __version__
-from visgauge.cli import demo, hpatches, saliency
+from visgauge.cli import demo, hpatches, report, saliency
 from visgauge.errors import InputError, printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(saliency.app, name="saliency")
 app.add_typer(hpatches.app, name="hpatches")
+app.command()(report.report)
 app.command()(demo.demo)
 
 

@@ -1,10 +1,8 @@
 """`visgauge demo`."""
 
-import sys
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Annotated
 
 import typer
@@ -13,23 +11,27 @@ from visgauge.cli import scoring
 
 
 def demo(
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the inputs and the results here.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to keep it all. Default: a new temporary folder.")
+    ] = None,
 ) -> None:
-    """Generate small inputs for both benchmarks and score them. Needs no network."""
-    from visgauge import hpatches, saliency
+    """Generate small inputs, run models and descriptors on them, score those and write a report. Needs no network."""
+    from visgauge import hpatches, saliency, write_report
     from visgauge.demo import patches, scenes
 
     print("These inputs are generated from scikit-image's photos. Their scores are not benchmark results.")
-    with nullcontext(out) if out else TemporaryDirectory() as temporary:
-        root = Path(temporary)
-        masks, predictions = scenes.write(root / "saliency")
-        descriptors = patches.write(root / "hpatches")
-        evaluations = {
-            "saliency": partial(saliency.evaluate, masks, predictions),
-            "hpatches": partial(hpatches.evaluate, descriptors, split="all"),
-        }
-        for name, evaluation in evaluations.items():
-            print(flush=True)
-            scoring.run(evaluation, "table", root / name / "run" if out else None)
-    if not out:
-        print("\nAdd --out DIR to keep these inputs, as examples of the folder layouts.", file=sys.stderr)
+    root = out or Path(mkdtemp(prefix="visgauge-demo-"))
+    masks, predictions = scenes.write(root / "saliency")
+    descriptors = patches.write(root / "hpatches")
+    evaluations = {
+        root / "saliency" / "run": partial(saliency.evaluate, masks, predictions),
+        root / "hpatches" / "run": partial(hpatches.evaluate, descriptors, split="all"),
+        root / "hpatches" / "sequences-run": partial(
+            hpatches.evaluate_sequences, root / "hpatches" / "sequences", "sift,orb"
+        ),
+    }
+    for run, evaluation in evaluations.items():
+        print(flush=True)
+        scoring.run(evaluation, "table", run)
+    write_report(evaluations, root / "report", progress=True)
+    print(f"\nOpen {root / 'report' / 'report.html'}. The tables and figures are beside it.")

@@ -88,7 +88,7 @@ def sequences(
 
         name, image = (named[1], int(named[2])) if named else (result.dataset().items[-1].rpartition(" ")[0], 3)
         shown = enumerate(hpatches.match_pair(folders[name], image, **options), 1)
-        drawn = report.sequence_figures(result) | {
+        drawn = report.curve_figures(result) | {
             f"matches-{number}": report.matches_figure(each) for number, each in shown
         }
         report.save_figures(drawn, str(figures))

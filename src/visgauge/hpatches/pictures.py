@@ -1,7 +1,7 @@
 """Pictures to look at, as RGB arrays: regions on a sequence, corresponding patches, and two images overlaid."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import cv2
@@ -14,7 +14,7 @@ from visgauge.hpatches.layouts import IMAGES, LEVELS, PATCH_SIDE, REFERENCE, STA
 from visgauge.hpatches.sequences.homographies import in_view, project, resizing
 from visgauge.hpatches.sequences.sequence import ImageSequence
 from visgauge.hpatches.sources import find_patches
-from visgauge.pixels import coloured, grey
+from visgauge.pixels import coloured, fitted_into, grey
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = dict(
@@ -39,7 +39,7 @@ def draw_regions(sequence: ImageSequence, frames: Any, indices: Iterable[int] | 
     strokes = outlines(frames[:, _chosen(indices, frames.shape[1])], stroke)
     panels = []
     for index, (image, homography) in enumerate(zip(sequence.images, [np.eye(3), *sequence.homographies], strict=True)):
-        shown = coloured(_fitted(grey(image), _PANEL))
+        shown = coloured(fitted_into(grey(image), _PANEL))
         mapped = project(resizing(image.shape, shown.shape) @ homography, by_image(strokes, index))
         names = LEVELS if index else (REFERENCE,)
         panel = np.full((_CAPTION + _PANEL[0] + _GAP, _PANEL[1] + _GAP, 3), 32, np.uint8)
@@ -84,7 +84,7 @@ def draw_overlay(sequence: ImageSequence, image: int) -> Array:
     if not 2 <= image <= len(sequence.images):
         raise InputError(f"The image to overlay is numbered from 2 to {len(sequence.images)}, not {image}.")
     first, second = (grey(sequence.images[index]) for index in (0, image - 1))
-    own, other = (_fitted(each, (min(max(each.shape), _LONGEST_OVERLAY),) * 2) for each in (first, second))
+    own, other = (fitted_into(each, (min(max(each.shape), _LONGEST_OVERLAY),) * 2) for each in (first, second))
     matrix = resizing(second.shape, other.shape) @ sequence.homographies[image - 2] @ resizing(own.shape, first.shape)
     warped = cv2.warpPerspective(other, matrix, own.shape[::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     is_seen = in_view(matrix, np.indices(own.shape)[::-1].transpose(1, 2, 0), other.shape)
@@ -108,12 +108,6 @@ def _chosen(indices: Iterable[int] | None, count: int) -> list[int]:
     if not chosen or not 0 <= min(chosen) <= max(chosen) < count:
         raise InputError(f"Choose one or more of the patches 0 to {count - 1}.")
     return chosen
-
-
-def _fitted(image: Array, shape: Sequence[int]) -> Array:
-    factor = min(shape[0] / image.shape[0], shape[1] / image.shape[1])
-    size = [max(round(side * factor), 1) for side in image.shape[::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR)
 
 
 def _write(picture: Array, text: str, left: int, baseline: int, colour: tuple[int, int, int]) -> None:

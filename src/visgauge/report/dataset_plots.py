@@ -3,8 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from visgauge.errors import printable
-from visgauge.report.plotting import PAGE, look, panels, styled
+from visgauge.report.plotting import PAGE, literal, look, panels, styled
 from visgauge.results import Result
 
 _MAPS_IN_A_ROW = 6
@@ -13,7 +12,9 @@ _MAPS_IN_A_ROW = 6
 @styled()
 def statistics_figure(analysis: Result) -> Figure:
     """The paper's histograms, with a line for each dataset."""
-    figure, axes = panels(len(analysis.measures), [entry.dataset for entry in analysis.entries], height=1.8)
+    figure, axes = panels(
+        len(analysis.measures), {entry.dataset: look(index) for index, entry in enumerate(analysis.entries)}, height=1.8
+    )
     for panel, (name, heading) in zip(axes, analysis.measures.items(), strict=True):
         drawn = {index: entry.curves for index, entry in enumerate(analysis.entries) if name in entry.curves}
         # Shares can be compared only in equal bins, so all take the widest.
@@ -34,7 +35,7 @@ def average_annotation_figure(analysis: Result) -> Figure:
     for place, entry in enumerate(analysis.entries, 1):
         panel = figure.add_subplot(rows, columns, place)
         panel.imshow(entry.curves["average_annotation"], cmap="gray", vmin=0, vmax=255)
-        panel.set_title(printable(entry.dataset))
+        panel.set_title(literal(entry.dataset))
         panel.set_axis_off()
     return figure
 

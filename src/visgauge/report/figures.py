@@ -1,16 +1,16 @@
 """Every figure. Each function gives Matplotlib figures, which `save_figures` writes."""
 
-from visgauge.report.dataset_plots import average_annotation_figure, dataset_figures, statistics_figure
+from visgauge.report.dataset_plots import dataset_figures
+from visgauge.report.method_plots import curve_figures, grid_figure, runtime_figure, tasks_figure
 from visgauge.report.plotting import save_figures
-from visgauge.report.sequence_plots import corner_error_figure, matches_figure, mma_figure, sequence_figures
+from visgauge.report.sequence_plots import matches_figure
 
 __all__ = [
-    "average_annotation_figure",
-    "corner_error_figure",
+    "curve_figures",
     "dataset_figures",
+    "grid_figure",
     "matches_figure",
-    "mma_figure",
+    "runtime_figure",
     "save_figures",
-    "sequence_figures",
-    "statistics_figure",
+    "tasks_figure",
 ]

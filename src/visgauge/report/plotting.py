@@ -1,7 +1,8 @@
 """What all figures share: the style, a look for each method, and their files."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ _MARKERS = "os^Dv<P>X*"
 _STYLE = {
     "font.size": 8,
     "axes.titlesize": 8,
+    "figure.titlesize": 8,
+    "axes.formatter.min_exponent": 6,
     "legend.fontsize": 7,
     "axes.grid": True,
     "axes.axisbelow": True,
@@ -34,8 +37,6 @@ _STYLE = {
     "figure.constrained_layout.use": True,
     # Publishers refuse Type 3 fonts.
     "pdf.fonttype": 42,
-    # A name with two dollar signs is not a formula.
-    "text.parse_math": False,
 }
 
 
@@ -45,21 +46,31 @@ def styled() -> Iterator[None]:
         yield
 
 
-def look(index: int) -> dict[str, Any]:
+def literal(text: str, longest: int = 90) -> str:
+    """A name with two dollar signs is not a formula. A long one loses its middle."""
+    text = text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - (longest + 1) // 2 :]}"
+    return printable(text).replace("$", r"\$")
+
+
+def look(index: int, is_highlighted: bool = False) -> dict[str, Any]:
     return {
         "color": COLOURS[index % len(COLOURS)],
         "linestyle": _DASHES[index // len(COLOURS) % len(_DASHES)],
         "marker": _MARKERS[index % len(_MARKERS)],
+        **({"linewidth": 2.2, "zorder": 3} if is_highlighted else {}),
     }
 
 
-def panels(count: int, methods: Sequence[str], height: float = 2.2) -> tuple[Figure, list[Any]]:
+def panels(count: int, looks: Mapping[str, dict[str, Any]], height: float = 2.2) -> tuple[Figure, list[Any]]:
     """Axes side by side, above a legend of the methods."""
-    width, labels = COLUMN if count == 1 else PAGE, [printable(name) for name in methods]
+    width, labels = (
+        COLUMN if count == 1 else PAGE,
+        [literal(name, 40) for name in looks],
+    )
     columns = max(1, min(len(labels), int(width / (0.55 + 0.06 * max(map(len, labels))))))
     figure = Figure((width, height + 0.15 * -(-len(labels) // columns)))
     axes = list(figure.subplots(1, count, sharey=True, squeeze=False)[0])
-    handles = [Line2D([], [], **look(index)) for index in range(len(labels))]
+    handles = [Line2D([], [], **each) for each in looks.values()]
     legend = figure.legend(
         handles, ["name"] * len(labels), loc="outside lower center", ncols=columns, frameon=False, columnspacing=1
     )
@@ -73,7 +84,9 @@ def figure_files(figures: Mapping[str, Figure]) -> dict[str, bytes]:
     files = {}
     for name, figure in figures.items():
         for format, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
-            with styled():
+            with styled(), warnings.catch_warnings():
+                # A letter that the font lacks shows as a box, which is warning enough.
+                warnings.filterwarnings("ignore", "Glyph")
                 figure.savefig(content := io.BytesIO(), format=format, dpi=200, metadata=metadata)
             files[f"{name}.{format}"] = content.getvalue()
     return files

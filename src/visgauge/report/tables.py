@@ -26,7 +26,7 @@ def tables(result: Result) -> list[Table]:
     arranged = []
     for dataset in result.datasets.values():
         entries = [entry for entry in result.entries if entry.dataset == dataset.name]
-        caption = f"{dataset.label}: {counted(len(dataset.items), result.item_name)}, {result.protocol} protocol"
+        caption = caption_of(result, dataset.name)
         arranged.append(_table(result, caption, entries, ["all"]))
         subsets = dict.fromkeys(score.subset for entry in entries for score in entry.scores)
         if breakdown := [subset for subset in subsets if subset != "all" and "/" not in subset]:
@@ -34,9 +34,14 @@ def tables(result: Result) -> list[Table]:
     return [table for table in arranged if table.rows]
 
 
+def caption_of(result: Result, name: str) -> str:
+    dataset = result.datasets[name]
+    return f"{dataset.label}: {counted(len(dataset.items), result.item_name)}, {result.protocol} protocol"
+
+
 def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str]) -> Table:
     is_headline = subsets == ["all"]
-    details = list(entries[0].details) if is_headline else []
+    details = list(dict.fromkeys(key for entry in entries for key in entry.details)) if is_headline else []
     tallies = list(dict.fromkeys(name for entry in entries for score in entry.scores for name in score.details))
     rows = []
     for entry in entries:
@@ -46,7 +51,7 @@ def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str
         }
         own = dict.fromkeys([score.subset for score in entry.scores] or ["all"])
         for subset in filter(set(subsets).__contains__, own):
-            keys = [str(entry.details[detail]) for detail in details] if is_headline else [subset]
+            keys = [str(entry.details.get(detail, "-")) for detail in details] if is_headline else [subset]
             keys += [beside.get((subset, name), "-") for name in tallies]
             rows.append(([entry.method, *keys], [values.get((subset, measure)) for measure in result.measures]))
     names = ["method", *(details if is_headline else ["subset"]), *tallies]

@@ -49,17 +49,22 @@ def analyze(
     masks: PathLike | Iterable[PathLike],
     *,
     images: PathLike | None = None,
+    superpixels: bool = True,
     workers: int | None = None,
     progress: bool = False,
 ) -> Result:
-    """Statistics and an audit of one or more datasets. The superpixel counts need the photos, `images`.
+    """Statistics and an audit of one or more datasets. The superpixel counts need the photos, `images`, and
+    take most of the time; without `superpixels` no photo is read.
 
     Each dataset's entry has the means as scores, each image's values, and as curves the histograms and the
     `average_annotation` map.
     """
     notes: list[str] = []
     folders = find_datasets(masks, notes)
-    photos = [find_photos(each, images, len(folders) > 1) if images or has_twins(each) else None for each in folders]
+    photos = [
+        find_photos(each, images, len(folders) > 1) if superpixels and (images or has_twins(each)) else None
+        for each in folders
+    ]
     if not all(photos):
         notes.append("The superpixel counts and the check of the photos' sizes need the photos: pass --images.")
     with threads(workers, progress=progress) as pool:

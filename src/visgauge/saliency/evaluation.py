@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming, some_of
 from visgauge.images import encode, given_photo, read_image
-from visgauge.outputs import Job, check_apart
+from visgauge.outputs import Job, check_apart, read_journal
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike, absolute, folder_name
 from visgauge.pixels import coloured
@@ -129,6 +129,10 @@ def _score_dataset(
                 "would be black; save them as 8-bit, or scale them to 0..65535"
             )
         entries.append(make_entry(method.name, source.name, str(absolute(method.folder)), records, protocol, workers))
+        entries[-1].per_item["file"] = np.array([method.maps[image] for image in source.images])
+        timed = {line.name: line.seconds for line in read_journal(method.folder)}
+        if all(method.maps[image] in timed for image in source.images):
+            entries[-1].per_item["seconds"] = np.array([timed[method.maps[image]] for image in source.images])
     for job, contents in zip(jobs, cuts, strict=False):
         job.write({f"{image}.png": content for image, content in zip(source.images, contents, strict=True)})
     return make_dataset(source.name, str(absolute(source.folder)), source.images, masks), entries

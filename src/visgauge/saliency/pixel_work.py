@@ -1,29 +1,17 @@
 """What the measures that need more than a histogram are given, and how their numbers are kept for each image."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
 from visgauge.arrays import Array
+from visgauge.saliency.blocks.sharing import Sharing
 from visgauge.saliency.counts import Counts
 from visgauge.saliency.inputs import Mask
 
-Value = TypeVar("Value")
-
 
 @dataclass(eq=False)
-class _Sharing:
-    known: dict[object, Any] = field(default_factory=dict, init=False)
-
-    def shared(self, function: Callable[[Self], Value]) -> Value:
-        """Work something out once, for all who ask."""
-        if function not in self.known:
-            self.known[function] = function(self)
-        return self.known[function]
-
-
-@dataclass(eq=False)
-class Scene(_Sharing):
+class Scene(Sharing):
     """A mask, and its RGB photo if any measure needs it. All methods share it."""
 
     mask: Mask
@@ -31,7 +19,7 @@ class Scene(_Sharing):
 
 
 @dataclass(eq=False)
-class Prediction(_Sharing):
+class Prediction(Sharing):
     """One 8-bit map of the mask's size, and its counts under the protocol."""
 
     scene: Scene

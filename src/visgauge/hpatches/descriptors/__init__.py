@@ -7,6 +7,7 @@ from typing import Any
 from visgauge.errors import InputError, blaming, choose
 from visgauge.hpatches.descriptors import binary, intensities, networks, sift
 from visgauge.hpatches.descriptors.descriptor import BATCH_SIZE, Descriptor
+from visgauge.networks import is_module, weights_digest
 from visgauge.paths import PathLike
 from visgauge.plugins import check_names, is_plugin, named_methods, plugin
 
@@ -56,13 +57,11 @@ def load_descriptor(
             function = networks.learned(name, None if weights is None else Path(weights))
     else:
         name, function, code = plugin(descriptor)
-    if not networks.is_module(function):
+    if not is_module(function):
         return Descriptor(name, function, batch_size=batch_size, made_of=lambda: code)
     with blaming(name):
         on_patches = networks.on_patches(function, device)
-    return Descriptor(
-        name, on_patches, batch_size=batch_size, made_of=lambda: [*code, networks.weights_digest(function)]
-    )
+    return Descriptor(name, on_patches, batch_size=batch_size, made_of=lambda: [*code, weights_digest(function)])
 
 
 def load_descriptors(given: Any, weights: PathLike | None, device: str | None, batch_size: int) -> list[Descriptor]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.hpatches.layouts import PATCH_SIDE
+from visgauge.interpolation import keys
 
 _THUMBNAIL_SIDE = 6
 
@@ -33,7 +34,5 @@ def thumbnail(patches: Array) -> Array:
 
 
 def _bicubic_weights() -> Array:
-    """Keys's kernel with a = -0.5, as in MATLAB. OpenCV's has a = -0.75."""
     centres = (np.arange(_THUMBNAIL_SIDE)[:, None] + 0.5) * PATCH_SIDE / _THUMBNAIL_SIDE - 0.5
-    gap = np.abs(centres - np.arange(PATCH_SIDE)).clip(max=2)
-    return np.where(gap <= 1, 1.5 * gap**3 - 2.5 * gap**2 + 1, -0.5 * gap**3 + 2.5 * gap**2 - 4 * gap + 2)
+    return keys(np.abs(centres - np.arange(PATCH_SIDE)))

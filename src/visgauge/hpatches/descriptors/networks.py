@@ -1,10 +1,7 @@
 """PyTorch modules as descriptors, and kornia's learned ones. Neither library is imported until it is needed."""
 
-import sys
 from collections.abc import Callable
-from hashlib import sha256
 from importlib import import_module
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,51 +9,19 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
 from visgauge.hpatches.layouts import PATCH_SIDE
 from visgauge.hpatches.patches import network_input, resized
+from visgauge.networks import evaluating
 
 # Each one's class in `kornia.feature`. The default weights of all five were trained on the Liberty patches.
 LEARNED = {"hardnet": "HardNet", "sosnet": "SOSNet", "tfeat": "TFeat", "hynet": "HyNet", "mkd": "MKDDescriptor"}
 
 
-def is_module(function: object) -> bool:
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(function, torch.nn.Module)
-
-
 def on_patches(module: Any, device: str | None) -> Callable[[Array], Any]:
     """Feed a module floats in 0..1 of shape (n, 1, side, side), where the side is its `patch_size` or else 65."""
-    torch = import_module("torch")
-    if device is not None:
-        try:
-            module.to(device)
-        except (AssertionError, RuntimeError) as error:  # PyTorch asserts that it was built for the device
-            raise InputError(f"cannot run on device {device!r}: {error}") from None
     side = getattr(module, "patch_size", PATCH_SIDE)
     if not isinstance(side, int):
         raise InputError(f"has the patch_size {side!r}, which must be one whole number")
-
-    def describe(patches: Array) -> Any:
-        held = (each for each in chain(module.parameters(), module.buffers()) if each.is_floating_point())
-        batch = torch.from_numpy(network_input(resized(patches, side)))
-        # In training mode, dropout and batch statistics would spoil the rows, and the batch would alter the module.
-        modes = [(part, part.training) for part in module.modules()]
-        for part, _ in modes:
-            part.training = False
-        try:
-            with torch.no_grad():
-                return module(batch.to(next(held, device or "cpu")))
-        finally:
-            for part, mode in modes:
-                part.training = mode
-
-    return describe
-
-
-def weights_digest(module: Any) -> str:
-    torch = import_module("torch")
-    digest = sha256()
-    for tensor in chain(module.parameters(), module.buffers()):
-        digest.update(tensor.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
-    return digest.hexdigest()
+    run = evaluating(module, device)
+    return lambda patches: run(network_input(resized(patches, side)))
 
 
 def learned(name: str, weights: Path | None) -> Any:

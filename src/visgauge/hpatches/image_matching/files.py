@@ -1,15 +1,11 @@
 """Stored features and matches: D2-Net's archives beside the images, and hloc's HDF5 files."""
 
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, is_zipfile
 
-import numpy as np
-
-from visgauge.arrays import Array, as_array
+from visgauge.arrays import Array, as_array, read_npz
 from visgauge.errors import InputError, blaming, some_of
 from visgauge.hpatches.image_matching.points import (
     FEATURE_KEYS,
@@ -43,15 +39,7 @@ def find_archive(photo: Photo, name: str, root: Path | None) -> Path:
 
 
 def read_archive(path: Path) -> dict[str, Array]:
-    with blaming(path), path.open("rb") as file:
-        if not is_zipfile(file):
-            raise InputError("is cut short, or is not an archive that numpy.savez wrote")
-        file.seek(0)
-        try:
-            with np.load(file, allow_pickle=False) as archive:
-                return {key: archive[key] if key in _WANTED else np.empty(0) for key in archive}
-        except (BadZipFile, EOFError, MemoryError, ValueError, zlib.error) as error:
-            raise InputError(f"is damaged, or holds pickled objects, which are never loaded ({error})") from None
+    return read_npz(path, _WANTED)
 
 
 def hloc_features(path: Path, photo: Photo) -> Features:

@@ -18,51 +18,56 @@ def _shares(per_pair: PerPair, counted: str) -> Array:
     return per_pair[counted] / per_pair["matches"].clip(min=1)[:, None]
 
 
-def mean_matching_accuracy(per_pair: PerPair, pixels: int) -> float:
-    """The mean over pairs of the share of matches with |H p1 - p2| <= t. From 0 to 1; a pair without matches scores 0.
+def matching_accuracy(per_pair: PerPair, pixels: int) -> Array:
+    """The share of matches with |H p1 - p2| <= t, or 0 without matches. MMA is its mean over pairs, from 0 to 1.
 
     Dusmanu et al., "D2-Net", CVPR 2019.
     """
-    return _shares(per_pair, "correct")[:, pixels - 1].mean()
+    return _shares(per_pair, "correct")[:, pixels - 1]
 
 
-def median_precision(per_pair: PerPair, pixels: int) -> float:
-    """The median over pairs of the share of matches whose forward and backward errors average under t. From 0 to 1.
+def symmetric_precision(per_pair: PerPair, pixels: int) -> Array:
+    """The share of matches whose forward and backward errors average under t, or 0 without matches. From 0 to 1.
 
-    A pair without matches scores 0. This is glue-factory's `mprec`.
+    Its median over pairs is glue-factory's `mprec`.
     """
-    return float(np.median(_shares(per_pair, "correct_both_ways")[:, pixels - 1]))
+    return _shares(per_pair, "correct_both_ways")[:, pixels - 1]
 
 
-def homography_accuracy(per_pair: PerPair, pixels: int) -> float:
-    """The share of pairs whose mean corner error is <= t. From 0 to 1; a failed estimate is wrong.
+def is_accurate(per_pair: PerPair, pixels: int) -> Array:
+    """1 if the mean corner error is <= t, and 0 if not or if the estimate failed. Homography accuracy is its mean.
 
     DeTone et al., "SuperPoint", CVPR Workshops 2018.
     """
-    return (per_pair["corner_error"] <= pixels).mean()
+    return (per_pair["corner_error"] <= pixels).astype(np.float64)
 
 
-def homography_auc(per_pair: PerPair, pixels: int) -> float:
+def area_under_accuracy(errors: Array, pixels: int) -> float:
     """The area under accuracy against corner error, up to t, over t. From 0 to 1; failed estimates stay in the count.
 
     Straight lines join (0, 0) and (i-th smallest error, i / n) for the errors under t, and the curve then runs flat.
     Sun et al., "LoFTR", CVPR 2021.
     """
-    errors = np.sort(per_pair["corner_error"])
-    under = int(errors.searchsorted(pixels))
-    return np.trapezoid(np.r_[: under + 1, under] / len(errors), np.r_[0, errors[:under], pixels]) / pixels
+    under = np.sort(errors[errors < pixels])
+    # Each trapezoid starts halfway back to the error before.
+    return float(len(under) * pixels - under.sum() + under.max(initial=0) / 2) / (len(errors) * pixels)
+
+
+def mean_of(values: Array, pixels: int) -> float:
+    return float(values.mean())
 
 
 class Family(NamedTuple):
     label: str
-    reduce: Callable[[PerPair, int], float]
+    of_pairs: Callable[[PerPair, int], Array]
+    reduce: Callable[[Array, int], float] = mean_of
 
 
 FAMILIES = {
-    "mma": Family("MMA", mean_matching_accuracy),
-    "homography_accuracy": Family("Homography accuracy", homography_accuracy),
-    "homography_auc": Family("Homography AUC", homography_auc),
-    "median_precision": Family("Median precision", median_precision),
+    "mma": Family("MMA", matching_accuracy),
+    "homography_accuracy": Family("Homography accuracy", is_accurate),
+    "homography_auc": Family("Homography AUC", lambda per_pair, _: per_pair["corner_error"], area_under_accuracy),
+    "median_precision": Family("Median precision", symmetric_precision, lambda values, _: float(np.median(values))),
 }
 
 
@@ -98,7 +103,13 @@ def summarise(
 def _scores(per_pair: PerPair, subset: str, settings: Mapping[str, Any]) -> list[Score]:
     tallies = {name: float(mean) for name in ("features", "matches") if not np.isnan(mean := per_pair[name].mean())}
     scores = [
-        Score(f"{name}@{each}", subset, float(FAMILIES[name].reduce(per_pair, each)), len(per_pair["matches"]), tallies)
+        Score(
+            f"{name}@{each}",
+            subset,
+            FAMILIES[name].reduce(FAMILIES[name].of_pairs(per_pair, each), each),
+            len(per_pair["matches"]),
+            tallies,
+        )
         for name, pixels in settings["measures"].items()
         for each in pixels
     ]

@@ -9,6 +9,8 @@ import numpy as np
 from visgauge.arrays import Array
 
 Gamma: TypeAlias = Callable[[Array], Array]
+_XYZ = np.array([[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]])
+XYZ_OVER_WHITE = _XYZ / [[0.95047], [1], [1.08883]]
 
 
 def srgb(values: Array) -> Array:

@@ -35,3 +35,42 @@ def frame(shape: tuple[int, ...], rows: int, columns: int) -> Array:
     band = np.ones(shape[:2], bool)
     band[rows : shape[0] - rows, columns : shape[1] - columns] = False
     return band
+
+
+def stretched_channels(image: Array) -> Array:
+    return cv2.merge([stretched(plane) for plane in cv2.split(image)])
+
+
+def squared_lengths(vectors: Array) -> Array:
+    """Of an image of three float32 channels."""
+    return cv2.transform(vectors * vectors, np.ones((1, 3), np.float32))
+
+
+def places(shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """A row of each column's x, and a column of each row's y."""
+    return np.arange(shape[1], dtype=np.float32)[None], np.arange(shape[0], dtype=np.float32)[:, None]
+
+
+def centre_of_mass(weights: Array) -> tuple[float, float]:
+    """(x, y); the image's centre if there is no mass."""
+    moments = cv2.moments(weights.astype(np.float32, copy=False))
+    if moments["m00"] <= 0:
+        return weights.shape[1] / 2, weights.shape[0] / 2
+    return moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+
+
+def binomial(values: Array) -> Array:
+    return cv2.GaussianBlur(values, (3, 3), 0)
+
+
+def quantised(values: Array, low: float | Array, high: float | Array, bins: int | Array) -> Array:
+    """The bin of each value, among equal ones from low to high. The outer bins take what lies beyond."""
+    scale = np.asarray(bins / np.maximum(high - low, 1e-12), np.float32)
+    return np.clip((values - np.asarray(low, np.float32)) * scale, 0, np.asarray(bins - 1, np.float32)).astype(
+        np.uint16
+    )
+
+
+def joint_bins(bins: Array, counts: tuple[int, ...]) -> Array:
+    """One number for the bins of all the channels."""
+    return cv2.transform(bins, np.cumprod([1.0, *counts[:-1]])[None])

@@ -2,11 +2,10 @@
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from visgauge.arrays import Array
 from visgauge.compiling import kernel, reads, writes
+from visgauge.saliency.blocks.graphs import joined
 from visgauge.saliency.blocks.regions import means, neighbouring_pixels
 
 _REACH, _RANGE, _SMALLEST = 7, 10, 20
@@ -24,7 +23,7 @@ def mean_shift_regions(photo: Array) -> Array:
     firsts, seconds = neighbouring_pixels(pixels, diagonal=True)
     is_alike = (np.abs(modes[firsts] - modes[seconds]) < _SAME_MODE).all(axis=1)
     labels, is_side = (
-        _joined(firsts[is_alike], seconds[is_alike], pixels.size),
+        joined(firsts[is_alike], seconds[is_alike], pixels.size),
         np.isin(seconds - firsts, (1, luv.shape[1])),
     )
     firsts, seconds = firsts[is_side], seconds[is_side]
@@ -36,14 +35,8 @@ def mean_shift_regions(photo: Array) -> Array:
             chosen = choose(labels[firsts], labels[seconds], means(labels, modes, areas), areas)
             if not len(chosen[0]):
                 break
-            labels = _joined(*chosen, len(areas))[labels]
+            labels = joined(*chosen, len(areas))[labels]
     return labels.reshape(pixels.shape)
-
-
-def _joined(firsts: Array, seconds: Array, count: int) -> Array:
-    return connected_components(
-        coo_array((np.ones(len(firsts), bool), (firsts, seconds)), shape=(count, count)), False
-    )[1]
 
 
 def _close_pairs(firsts: Array, seconds: Array, colours: Array, areas: Array) -> tuple[Array, Array]:

@@ -8,14 +8,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from visgauge.arrays import Array
 from visgauge.compiling import helper, kernel, reads, writes
-from visgauge.saliency.blocks.colours import srgb
+from visgauge.saliency.blocks.colours import XYZ_OVER_WHITE, linearised
 from visgauge.saliency.blocks.maps import as_bytes
 
 _SIDE, _STRIDE, _RING, _POSITION_WEIGHT, _STEEPNESS = 7, 3, 20, 20, 8
 _AXES = 14
 _QUERIES_AT_ONCE = 128
-_XYZ = np.array([[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]])
-_WHITE = np.array([[0.95047], [1], [1.08883]])
 
 
 def camouflage_degrees(photo: Array, foreground: Array) -> Array:
@@ -108,7 +106,7 @@ def _repaint(photo: Array, targets: Array, sources: Array, sums: Array) -> None:
 
 def _lab(levels: Array) -> Array:
     """As rows, with scikit-image's constants."""
-    shares = (_XYZ / _WHITE).astype(np.float32) @ srgb(np.arange(256) / 255).astype(np.float32)[levels].T
+    shares = XYZ_OVER_WHITE.astype(np.float32) @ linearised(levels).T
     x, y, z = np.where(shares > 0.008856, np.exp(np.log(shares.clip(min=1e-3)) / 3), 7.787 * shares + 16 / 116)
     return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
 

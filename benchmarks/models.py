@@ -1,0 +1,50 @@
+"""Each saliency model on 400 x 300 photos, on one core, beside scikit-image's segmentations."""
+
+import os
+import time
+from functools import partial
+
+import cv2
+import numpy as np
+from skimage.segmentation import felzenszwalb, slic
+from threadpoolctl import threadpool_limits
+
+from benchmarks.timing import DATA, header, require, row
+from visgauge import saliency
+from visgauge.saliency.blocks.picture import Picture
+from visgauge.saliency.predictors import load_predictor
+
+
+def milliseconds(function, photos):
+    function(photos[0][:100, :100].copy())
+    seconds = []
+    for photo in photos:
+        start = time.perf_counter()
+        function(photo)
+        seconds.append(time.perf_counter() - start)
+    return 1e3 * np.median(seconds)
+
+
+def main():
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    paths = sorted(require(DATA / "saliency/PASCAL-S-30/images").iterdir())[:5]
+    photos = [cv2.resize(cv2.imread(str(path))[:, :, ::-1], (400, 300), interpolation=cv2.INTER_AREA) for path in paths]
+    header("Work", "Milliseconds")
+    row("slic", f"{milliseconds(partial(slic, n_segments=200, compactness=20), photos):.1f}")
+    row("felzenszwalb", f"{milliseconds(partial(felzenszwalb, scale=200, sigma=0.8, min_size=150), photos):.1f}")
+    predictors = [load_predictor(name, None, lambda: np.eye(100, dtype=np.uint8)) for name in saliency.MODELS]
+    for name in saliency.MODELS:
+        masks = [np.eye(100, dtype=bool)]
+        row(name, f"{milliseconds(partial(saliency.predict, model=name, masks=masks), photos):.1f}")
+
+    def everything(photo):
+        picture = Picture(photo)
+        return [each.predict(picture) for each in predictors]
+
+    row("All 35 together", f"{milliseconds(everything, photos[:3]):.0f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""The report at the size of a large paper: its statistics, the whole command, and the page in Chromium."""
+
+import shutil
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.timing import DATA, VISGAUGE, header, require, row, run, step
+from visgauge import Result, bootstrap, saliency
+
+METHODS = 40
+
+
+def write(folder, datasets, images):
+    """SOD's three methods, each also under other names, with its images repeated."""
+    sod = require(DATA / "saliency/SOD")
+    real = saliency.evaluate(sod / "masks", sod / "predictions")
+    chosen, random = np.arange(int(images)) % 300, np.random.default_rng(0)
+    part = saliency.subset(real, np.array(real.dataset().items)[chosen])
+    items = [f"{item}{f'-{index}' * (index >= 300)}" for index, item in enumerate(part.dataset().items)]
+    names, entries = [f"Set{number}" for number in range(int(datasets))], []
+    for index in range(METHODS):
+        entry, source = part.entries[index % 3], real.entries[index % 3]
+        kept = entry.per_item | {
+            "file": source.per_item["file"][chosen],
+            "seconds": np.full(len(chosen), 10 ** random.uniform(-2, 1)),
+        }
+        entries += [replace(entry, method=f"{entry.method}{index}", dataset=name, per_item=kept) for name in names]
+    sets = {name: replace(part.dataset(), name=name, label=name, items=items) for name in names}
+    replace(part, datasets=sets, entries=entries, notes=[]).save(folder)
+
+
+def statistics(folder):
+    result, start = Result.load(folder), time.perf_counter()
+    for name in result.datasets:
+        bootstrap(result, name)
+    print(time.perf_counter() - start)
+
+
+def browse(page):
+    """Seconds to open the page, and for the slowest of some clicks."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        tab = driver.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"]).new_page()
+        start = time.perf_counter()
+        tab.goto(page.as_uri())
+        opened = time.perf_counter() - start
+        clicked = "(button) => { const start = performance.now(); button.click(); document.body.offsetHeight; "
+        clicked += "return performance.now() - start; }"
+        return opened, max(
+            tab.locator(each).last.evaluate(clicked) for each in ("nav button", "th button", ".key")
+        ) / 1e3
+
+
+def main(root):
+    header("Run", "Statistics", "Whole command", "Peak memory", "Page", "Opening it", "Slowest click")
+    for datasets, images in ((1, 10_000), (6, 2000)):
+        folder, out = root / f"run-{datasets}", root / f"report-{datasets}"
+        step("report", "write", folder, datasets, images)
+        seconds, whole = step("report", "statistics", folder).parsed(), run([*VISGAUGE, "report", folder, "--out", out])
+        size, browsing = (out / "report.html").stat().st_size / 1e6, browse(out / "report.html")
+        row(
+            f"{METHODS} methods x {datasets} x {images:,} images",
+            f"{seconds:.1f} s",
+            f"{whole.seconds:.1f} s",
+            f"{whole.megabytes:.0f} MB",
+            f"{size:.1f} MB",
+            *(f"{each:.2f} s" for each in browsing),
+        )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        globals()[sys.argv[1]](*sys.argv[2:])
+    else:
+        with TemporaryDirectory() as temporary:
+            main(Path(temporary))

@@ -1,0 +1,52 @@
+"""`visgauge report`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from visgauge.cli.scoring import WorkerCount
+from visgauge.errors import InputError, printable
+
+
+def report(
+    runs: Annotated[
+        list[str], typer.Argument(help="Folders that --out wrote. LABEL=RUN adds a label to the names of its methods.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Write the tables, the figures and report.html here.")],
+    rename: Annotated[
+        list[str] | None, typer.Option(metavar="OLD=NEW", help="Show a method under another name. May be repeated.")
+    ] = None,
+    order: Annotated[str, typer.Option(metavar="A,B", help="Methods to list first.")] = "",
+    highlight: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Your own method, which the others are tested against. May be repeated."),
+    ] = None,
+    images: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Saliency photos that are not beside their masks.")
+    ] = None,
+    draws: Annotated[int, typer.Option(metavar="N", help="Bootstrap draws.")] = 2000,
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides the draws.")] = 0,
+    workers: WorkerCount = None,
+) -> None:
+    """Turn saved runs into tables, figures, significance tests and an offline page."""
+    from visgauge import write_report
+
+    if faulty := [each for each in rename or () if "=" not in each]:
+        raise InputError(f"--rename takes OLD=NEW, not {faulty[0]!r}.")
+    notes = write_report(
+        runs,
+        out,
+        rename={old: new for old, _, new in (each.partition("=") for each in rename or ())},
+        order=[name.strip() for name in order.split(",") if name.strip()],
+        highlight=highlight or (),
+        images=images,
+        draws=draws,
+        seed=seed,
+        workers=workers,
+        progress=True,
+    )
+    for note in notes:
+        print(f"Note: {printable(note)}", file=sys.stderr)
+    print(printable(str(out / "report.html")))

@@ -1,0 +1,183 @@
+"""Figures that compare methods. `highlighted` names the methods that stand out."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from visgauge.arrays import Array
+from visgauge.errors import InputError
+from visgauge.report.curves import Plot, plots
+from visgauge.report.plotting import COLOURS, COLUMN, PAGE, literal, look, panels, styled
+from visgauge.results import Result
+
+# For each measure, the two subsets that its markers tell apart.
+_TASKS = {
+    "verification_map": ("intra", "inter"),
+    "matching_map": ("illumination", "viewpoint"),
+    "retrieval_map": ("illumination", "viewpoint"),
+}
+_LEVEL_COLOURS = {"easy": COLOURS[0], "hard": COLOURS[4], "tough": COLOURS[6]}
+_SUBSET_MARKERS = {"intra": "D", "inter": "*", "illumination": "x", "viewpoint": "<"}
+
+
+def _methods(result: Result) -> list[str]:
+    return list(dict.fromkeys(entry.method for entry in result.entries))
+
+
+@styled()
+def curves_figure(
+    result: Result, shown: Sequence[Plot], dataset: str | None = None, highlighted: Collection[str] = ()
+) -> Figure:
+    """Some plots side by side. A method looks the same in every figure of one result."""
+    looks = {
+        name: look(index, name in highlighted) for index, name in enumerate(_methods(result)) if name in shown[0].lines
+    }
+    figure, axes = panels(len(shown), looks)
+    for panel, plot in zip(axes, shown, strict=True):
+        for index, (method, (x, y)) in enumerate(plot.lines.items()):
+            spacing = (0.25 * (index * 0.382 % 1), 0.25) if len(x) > 20 and np.ptp(x) else None
+            panel.plot(x, y, markevery=spacing, clip_on=False, **looks[method])
+        highest = max(1, *(float(y.max()) for _, y in plot.lines.values()))
+        panel.set(
+            title=plot.title * (len(shown) > 1),
+            xlabel=plot.x_label,
+            ylim=(0, highest),
+            xscale="log" if plot.is_logarithmic else "linear",
+        )
+        panel.margins(x=0)
+        if plot.name in ("pr", "roc"):
+            panel.set_xlim(0, 1)
+    axes[0].set_ylabel(shown[0].y_label)
+    details = f", {shown[0].title}" * (shown[0].name == "corner-error")
+    figure.suptitle(literal(f"{result.dataset(dataset).label}, {result.protocol}{details}"))
+    return figure
+
+
+def curve_figures(result: Result, dataset: str | None = None, highlighted: Collection[str] = ()) -> dict[str, Figure]:
+    """Each curve that the result holds: "pr", "roc", "f" and "e"; "retrieval"; or "mma" and "corner-error"."""
+    groups: dict[str, list[Plot]] = {}
+    for plot in plots(result, dataset):
+        groups.setdefault(plot.name.partition("_")[0], []).append(plot)
+    return {name: curves_figure(result, shown, dataset, highlighted) for name, shown in groups.items()}
+
+
+@styled()
+def tasks_figure(result: Result, dataset: str | None = None, highlighted: Collection[str] = ()) -> Figure:
+    """The HPatches paper's chart: a bar for each task's mean, and a marker for each jitter level and kind of pair."""
+    own = result.dataset(dataset)
+    scores = {
+        entry.method: {(each.measure, each.subset): 100 * each.value for each in entry.scores}
+        for entry in result.entries
+        if entry.dataset == own.name
+    }
+    if not (tasks := {measure: kinds for measure, kinds in _TASKS.items() if measure in result.measures}):
+        raise InputError("This result has no score of the HPatches patch tasks.")
+    figure = Figure((PAGE * max(len(tasks), 1.45) / 3, 1.05 + 0.17 * len(scores)))
+    for panel, (measure, kinds) in zip(figure.subplots(1, len(tasks), squeeze=False)[0], tasks.items(), strict=True):
+        order = sorted(scores, key=lambda method: scores[method][measure, "all"])
+        for row, method in enumerate(order):
+            panel.barh(row, scores[method][measure, "all"], 0.7, color="0.62" if method in highlighted else "0.85")
+            panel.annotate(
+                f"{scores[method][measure, 'all']:.1f}",
+                (1.02, row),
+                xycoords=("axes fraction", "data"),
+                va="center",
+                fontsize=7,
+            )
+            for level, colour in _LEVEL_COLOURS.items():
+                found = {
+                    kind: scores[method][measure, f"{level}/{kind}"]
+                    for kind in kinds
+                    if (measure, f"{level}/{kind}") in scores[method]
+                }
+                for kind, value in (found or {"": scores[method][measure, level]}).items():
+                    panel.plot(
+                        value, row, color=colour, marker=_SUBSET_MARKERS.get(kind, "o"), markersize=3.5, clip_on=False
+                    )
+        panel.set_yticks(range(len(order)), [literal(method, 15) for method in order], fontsize=7)
+        for label, method in zip(panel.get_yticklabels(), order, strict=True):
+            label.set_fontweight("bold" if method in highlighted else "normal")
+        panel.set(xlabel=f"{result.measures[measure].label} (%)", xlim=(0, 100), ylim=(-0.6, len(order) - 0.4))
+        panel.grid(False, axis="y")
+    keys = [
+        Line2D([], [], color=colour, marker="s", linestyle="", label=level.capitalize())
+        for level, colour in _LEVEL_COLOURS.items()
+    ]
+    kinds_used = dict.fromkeys(kind for kinds in tasks.values() for kind in kinds)
+    keys += [
+        Line2D([], [], color="0.5", marker=_SUBSET_MARKERS[kind], linestyle="", label=kind.capitalize())
+        for kind in kinds_used
+    ]
+    figure.legend(
+        handles=keys,
+        loc="outside lower center",
+        ncols=len(keys) if len(tasks) > 1 else 3,
+        frameon=False,
+        columnspacing=1,
+        handletextpad=0,
+    )
+    figure.suptitle(literal(f"{own.label}, {result.protocol}"))
+    return figure
+
+
+@styled()
+def runtime_figure(result: Result, dataset: str | None = None, highlighted: Collection[str] = ()) -> Figure:
+    """Max F, or else the first measure, against the seconds per image that `predict` recorded."""
+    name, measure = result.dataset(dataset).name, "max_f" if "max_f" in result.measures else next(iter(result.measures))
+    timed = {
+        entry.method: entry.per_item["seconds"].mean()
+        for entry in result.entries
+        if entry.dataset == name and "seconds" in entry.per_item
+    }
+    if not timed:
+        raise InputError("No method in this result has times: only `visgauge saliency predict` records them.")
+    looks = {
+        method: look(index, method in highlighted) | {"linestyle": "", "markersize": 4.5 + 2 * (method in highlighted)}
+        for index, method in enumerate(_methods(result))
+        if method in timed
+    }
+    figure, [panel] = panels(1, looks)
+    for method, seconds in timed.items():
+        panel.plot(max(seconds, 1e-5), result.scores(method, name).get(measure, np.nan), **looks[method])
+    panel.set(
+        xscale="log",
+        xlabel="Seconds per image",
+        ylabel=result.measures[measure].label,
+        title=literal(f"{name}, {result.protocol}"),
+    )
+    return figure
+
+
+@styled()
+def grid_figure(columns: Mapping[str, Sequence[Array | None]], names: Sequence[str]) -> Figure:
+    """A column for each of the photo, the mask and the methods, and a row for each image. Many columns wrap."""
+    bands = -(-len(columns) // 11)
+    across = -(-len(columns) // bands)
+    side = min(PAGE / across, COLUMN / 3)
+    pitch = 0.76 * side * len(names) + 0.2
+    figure = Figure((side * across + 0.16, pitch * bands))
+    figure.set_layout_engine("none")
+    width, height = figure.get_size_inches()
+    for place, (title, pictures) in enumerate(columns.items()):
+        left, top = 0.16 + side * (place % across), height - pitch * (place // across) - 0.17
+        label = literal(title, 12)
+        figure.text((left + side / 2) / width, (top + 0.03) / height, label, ha="center", fontsize=6.5)
+        for row, picture in enumerate(pictures):
+            bottom = top - 0.76 * side * (row + 1)
+            if not place % across:
+                figure.text(
+                    0.08 / width,
+                    (bottom + 0.38 * side) / height,
+                    literal(names[row], 11),
+                    rotation=90,
+                    ha="center",
+                    va="center",
+                    fontsize=5,
+                )
+            if picture is not None:
+                panel = figure.add_axes((left / width, bottom / height, 0.97 * side / width, 0.73 * side / height))
+                panel.imshow(picture, cmap="gray", vmin=0, vmax=255)
+                panel.set_axis_off()
+    return figure

@@ -1,0 +1,59 @@
+"""Dense graphs over a few hundred regions."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.spatial.distance import cdist
+
+from visgauge.arrays import Array
+from visgauge.saliency.blocks.maps import stretched
+
+
+def distances(points: Array) -> Array:
+    """Euclidean, between all rows."""
+    return cdist(points, points)
+
+
+def gaussian(gaps: Array, sigma: float | Array) -> Array:
+    # Far smaller values would be slow denormal numbers.
+    return np.exp((gaps**2 / (-2 * sigma**2)).clip(min=-80))
+
+
+def with_clique(adjacency: Array, members: Array) -> Array:
+    return _without_loops(adjacency | np.outer(members, members))
+
+
+def two_hop(adjacency: Array) -> Array:
+    """Linked directly, or through one other region."""
+    links = adjacency.astype(np.float32)
+    return _without_loops(adjacency | (links @ links > 0))
+
+
+def _without_loops(adjacency: Array) -> Array:
+    np.fill_diagonal(adjacency, False)
+    return adjacency
+
+
+def affinities(gaps: Array, links: Array, floor: float = 0.0) -> Array:
+    """exp(-10 d) + floor on the links, with the distances d stretched to 0..1 over them."""
+    weights = np.zeros(gaps.shape)
+    if links.any():
+        weights[links] = np.exp(-10 * stretched(gaps[links])) + floor
+    return weights
+
+
+def laplacian(weights: Array, damping: float = 1.0) -> Array:
+    return np.diag(weights.sum(axis=1)) - damping * weights
+
+
+def geodesics(costs: Array, links: Array, sources: Array | None = None) -> Array:
+    """The cheapest paths between all regions, or from the nearest of some. A link may cost nothing."""
+    graph = csr_array((costs[links] + 1e-12, np.nonzero(links)), shape=costs.shape)
+    return dijkstra(graph, indices=sources, min_only=sources is not None)
+
+
+def joined(firsts: Array, seconds: Array, count: int) -> Array:
+    """Number the groups that some links make of `count` things."""
+    return connected_components(
+        csr_array((np.ones(len(firsts), bool), (firsts, seconds)), shape=(count, count)), False
+    )[1]

@@ -1,0 +1,67 @@
+"""RBD: regions that are well connected to the border are background; the rest follows by least squares."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from visgauge.arrays import Array
+from visgauge.saliency.blocks import colours
+from visgauge.saliency.blocks.graphs import distances, gaussian, geodesics, laplacian, two_hop, with_clique
+from visgauge.saliency.blocks.maps import stretched
+from visgauge.saliency.blocks.picture import Picture
+from visgauge.saliency.blocks.regions import Regions
+
+
+class Graph(NamedTuple):
+    """`touches` counts 2 where each of two regions lies above or left of the other. `costs` are for geodesics."""
+
+    regions: Regions
+    gaps: Array
+    touches: Array
+    is_border: Array
+    costs: Array
+    geodesic_sigma: float
+    neighbour_sigma: float
+
+    @property
+    def links(self) -> Array:
+        return with_clique(self.touches > 0, self.is_border)
+
+
+def graph(picture: Picture) -> Graph:
+    regions = picture.superpixels(round(picture.area / 600), 20)
+    gaps, contacts = (
+        distances(regions.colours(picture.pixels, colours.rec709)),
+        np.sign(regions.contacts(diagonal=False)),
+    )
+    adjacency = contacts + contacts.T > 0
+    nearest, nearest_in_two = (
+        gaps.min(axis=1, where=links, initial=gaps.max()).mean() for links in (adjacency, two_hop(adjacency))
+    )
+    between = np.sort(gaps[np.triu(adjacency)])[::-1]
+    largest = between[: max(round(len(between) / 100), 1)].mean() if len(between) else 0
+    sigmas = max(5, min(10, 3 * nearest, largest / 10)), max(min(3 * nearest, 0.2 * largest, 20), 1e-6)
+    return Graph(
+        regions, gaps, contacts + contacts.T, regions.at_border(8), (gaps - nearest_in_two).clip(min=0), *sigmas
+    )
+
+
+def _near(gaps: Array, sigma: float) -> Array:
+    return gaussian(gaps, sigma) * (gaps <= 3 * sigma)
+
+
+def saliency(picture: Picture) -> Array:
+    found = picture.shared(graph)
+    reach = _near(geodesics(found.costs, found.links), found.geodesic_sigma)
+    connectivity = reach[:, found.is_border].sum(axis=1) / np.sqrt(reach.sum(axis=1))
+    background = 1 - np.exp(-(connectivity**2) / 2)
+    foreground = stretched((found.gaps * _near(distances(found.regions.positions), 0.4)) @ background)
+    foreground *= (
+        255 * foreground >= cv2.threshold(np.rint(255 * foreground).astype(np.uint8), 0, 1, cv2.THRESH_OTSU)[0]
+    )
+    links = with_clique(two_hop(found.touches > 0), found.is_border)
+    smoothness = _near(found.gaps, found.neighbour_sigma) * links + 0.1 * found.touches
+    background[connectivity > 3] = 1000
+    values = np.linalg.solve(laplacian(smoothness) + np.diag(5 * background + foreground), foreground)
+    return found.regions.painted(stretched(values))

@@ -1,0 +1,44 @@
+"""RC: each region's colour contrast with the others, the nearer and larger counting more."""
+
+import numpy as np
+
+from visgauge.arrays import Array
+from visgauge.saliency.blocks.graphs import distances
+from visgauge.saliency.blocks.maps import binomial, frame, stretched
+from visgauge.saliency.blocks.palette import palette
+from visgauge.saliency.blocks.picture import Picture
+from visgauge.saliency.blocks.regions import Regions
+from visgauge.saliency.blocks.segments import PixelGraph
+
+
+def saliency(picture: Picture) -> Array:
+    table = picture.shared(palette)
+    if len(table.pixels) <= 2:
+        return table.painted(np.arange(len(table.pixels)))
+    regions = Regions(PixelGraph(picture.lab(), 0.5).segments(50, 200))
+    shares, spreads = regions.histograms(table.entries, len(table.pixels)), [regions.along(axis) for axis in (0, 1)]
+    contrasts = shares @ table.gaps @ shares.T
+    np.fill_diagonal(contrasts, 0)
+    offsets = np.array([spread @ np.abs(np.arange(spread.shape[1]) / spread.shape[1] - 0.5) for spread in spreads])
+    nearness = np.exp(-(distances(regions.positions) ** 2) / 0.4)
+    values = stretched(np.exp(-9 * (offsets**2).sum(axis=0)) * ((contrasts * nearness) @ regions.areas))
+    is_inner = ~_border(regions, spreads)
+    by_colour = np.bincount(table.entries.ravel(), (regions.painted(values) * is_inner).ravel()) / table.pixels
+    return binomial(
+        regions.painted(stretched(shares @ table.smoothed(stretched(by_colour), 0.1, table.pixels))) * is_inner
+    )
+
+
+def _border(regions: Regions, spreads: list[Array]) -> Array:
+    """The outer bands, and the regions that lie along them."""
+    columns, rows = bands = [max(int(0.02 * spread.shape[1] + 0.5), 1) for spread in spreads]
+    inside = [
+        regions.areas * (spread[:, :band].sum(axis=1) + spread[:, -band:].sum(axis=1))
+        for spread, band in zip(spreads, bands, strict=True)
+    ]
+    across, down = (
+        np.vecdot(spread, np.abs(np.arange(spread.shape[1]) - centre[:, None])) + 1e-9
+        for spread, centre in zip(spreads, regions.centres.T, strict=True)
+    )
+    is_along = inside[0] / (4 * rows * down) + inside[1] / (4 * columns * across) > 0.4
+    return frame(regions.labels.shape, rows, columns) | is_along[regions.labels]
