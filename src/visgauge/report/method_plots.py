@@ -18,6 +18,7 @@ _TASKS = {
     "matching_map": ("illumination", "viewpoint"),
     "retrieval_map": ("illumination", "viewpoint"),
 }
+GRID_CELL = (180, 240)
 _LEVEL_COLOURS = {"easy": COLOURS[0], "hard": COLOURS[4], "tough": COLOURS[6]}
 _SUBSET_MARKERS = {"intra": "D", "inter": "*", "illumination": "x", "viewpoint": "<"}
 
@@ -152,32 +153,31 @@ def runtime_figure(result: Result, dataset: str | None = None, highlighted: Coll
 
 @styled()
 def grid_figure(columns: Mapping[str, Sequence[Array | None]], names: Sequence[str]) -> Figure:
-    """A column for each of the photo, the mask and the methods, and a row for each image. Many columns wrap."""
+    """A column for each of the photo, the mask and the methods, and a row for each image. Many columns wrap.
+
+    Each picture fits within `GRID_CELL`.
+    """
     bands = -(-len(columns) // 11)
-    across = -(-len(columns) // bands)
-    side = min(PAGE / across, COLUMN / 3)
-    pitch = 0.76 * side * len(names) + 0.2
-    figure = Figure((side * across + 0.16, pitch * bands))
+    across, (height, width), (gap, heading, margin) = -(-len(columns) // bands), GRID_CELL, (5, 48, 40)
+    pitch = heading + len(names) * (height + gap)
+    canvas = np.full((bands * pitch, margin + across * (width + gap), 3), 255, np.uint8)
+    inches = min(PAGE, across * COLUMN / 3)
+    figure = Figure((inches, inches * len(canvas) / canvas.shape[1]))
     figure.set_layout_engine("none")
-    width, height = figure.get_size_inches()
+    # Axes are slow to make, so all the pictures share one.
+    panel = figure.add_axes((0, 0, 1, 1))
     for place, (title, pictures) in enumerate(columns.items()):
-        left, top = 0.16 + side * (place % across), height - pitch * (place // across) - 0.17
-        label = literal(title, 12)
-        figure.text((left + side / 2) / width, (top + 0.03) / height, label, ha="center", fontsize=6.5)
-        for row, picture in enumerate(pictures):
-            bottom = top - 0.76 * side * (row + 1)
+        x, y = margin + (width + gap) * (place % across) + width // 2, pitch * (place // across) + heading
+        panel.text(x, y - 12, literal(title, 12), ha="center", fontsize=6.5)
+        for name, picture in zip(names, pictures, strict=True):
             if not place % across:
-                figure.text(
-                    0.08 / width,
-                    (bottom + 0.38 * side) / height,
-                    literal(names[row], 11),
-                    rotation=90,
-                    ha="center",
-                    va="center",
-                    fontsize=5,
+                panel.text(
+                    margin / 2, y + height / 2, literal(name, 11), rotation=90, ha="center", va="center", fontsize=5
                 )
             if picture is not None:
-                panel = figure.add_axes((left / width, bottom / height, 0.97 * side / width, 0.73 * side / height))
-                panel.imshow(picture, cmap="gray", vmin=0, vmax=255)
-                panel.set_axis_off()
+                top, left = y + (height - len(picture)) // 2, x - picture.shape[1] // 2
+                canvas[top : top + len(picture), left : left + picture.shape[1]] = np.atleast_3d(picture)
+            y += height + gap
+    panel.imshow(canvas, interpolation="none")
+    panel.set_axis_off()
     return figure

@@ -88,6 +88,8 @@ def figure_files(figures: Mapping[str, Figure]) -> dict[str, bytes]:
                 # A letter that the font lacks shows as a box, which is warning enough.
                 warnings.filterwarnings("ignore", "Glyph")
                 figure.savefig(content := io.BytesIO(), format=format, dpi=200, metadata=metadata)
+            # Laying out takes as long as drawing, and once is enough.
+            figure.set_layout_engine("none")
             files[f"{name}.{format}"] = content.getvalue()
     return files
 

@@ -10,6 +10,7 @@ from visgauge.hpatches.image_matching.summary import FAMILIES
 from visgauge.images import encode
 from visgauge.parallel import Workers
 from visgauge.pixels import fitted_into
+from visgauge.report.method_plots import GRID_CELL
 from visgauge.report.page import ItemScores
 from visgauge.results import Dataset, Entry, Heading, Result
 from visgauge.saliency.examples import Examples
@@ -17,7 +18,7 @@ from visgauge.saliency.examples import Examples
 # A dataset's max F is not the mean of its images', so those are not offered.
 _FOR_IMAGES = ("mean_f", "mae", "s_measure", "weighted_f")
 _LARGEST_CORNER_ERROR = 50
-_CASES, _TILE, _GRID_TILE, _GRID_ROWS = 4, (84, 112), (240, 320), 4
+_CASES, _TILE, _GRID_ROWS = 4, (84, 112), 4
 Tile = tuple[int, str | int]
 
 
@@ -107,7 +108,7 @@ def grid(
         **{index: entry.method for index, entry in enumerate(entries)},
     }
     columns = {
-        title: [_picture(examples, entries, (item, column), _GRID_TILE) for item in chosen]
+        title: [_picture(examples, entries, (item, column), GRID_CELL) for item in chosen]
         for column, title in titles.items()
     }
     shown = {title: pictures for title, pictures in columns.items() if any(each is not None for each in pictures)}
