@@ -1,4 +1,5 @@
 import os
+import socket
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,17 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the real data cannot be redistributed and is absent; set VISGAUGE_DATA to its folder")
     return DATA
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_other_host(tmp_path_factory):
+    """Task lists are asked of a port that this process holds and never listens on."""
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("VISGAUGE_TASKS_ADDRESS", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.setenv("VISGAUGE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("no_proxy", "*")
+        yield
 
 
 class Finished(NamedTuple):

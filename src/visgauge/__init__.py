@@ -7,19 +7,24 @@ from visgauge.errors import InputError
 
 if TYPE_CHECKING:
     from visgauge import hpatches, report, saliency
+    from visgauge.datasets import download
     from visgauge.merging import merge
     from visgauge.reporting import bootstrap, write_report
     from visgauge.results import Result
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Result", "bootstrap", "hpatches", "merge", "report", "saliency", "write_report"]
+__all__ = ["InputError", "Result", "bootstrap", "download", "hpatches", "merge", "report", "saliency", "write_report"]
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `visgauge --help` does not wait for NumPy.
-    if module := {"Result": "results", "merge": "merging", "bootstrap": "reporting", "write_report": "reporting"}.get(
-        name
-    ):
+    if module := {
+        "Result": "results",
+        "merge": "merging",
+        "download": "datasets",
+        "bootstrap": "reporting",
+        "write_report": "reporting",
+    }.get(name):
         return getattr(import_module(f"visgauge.{module}"), name)
     if name in __all__:
         return import_module(f"visgauge.{name}")

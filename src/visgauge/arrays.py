@@ -2,8 +2,9 @@
 
 import io
 import zlib
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, TypeAlias
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo, is_zipfile
 
@@ -34,13 +35,15 @@ def as_array(values: Any, *, may_be_empty: bool = False) -> Array:
     return array.astype(np.float32 if native == np.float16 else native, copy=False)
 
 
-def read_npy(path: str) -> Array:
-    with open(path, "rb") as file:
-        try:
-            array = np.lib.format.read_array(file, allow_pickle=False)
-        except (ValueError, MemoryError) as error:
-            raise InputError(f"is not a whole .npy file of plain numbers ({error})") from None
-    return as_array(array)
+def read_npy(path: str, check: Callable[[tuple[int, ...]], None] = lambda shape: None) -> Array:
+    """`check` may refuse the shape before any value is read."""
+    try:
+        # Mapping reads the header alone, and checks the file's length against it.
+        mapped = np.lib.format.open_memmap(path, "r")
+    except (ValueError, OverflowError, SyntaxError, TokenError) as error:
+        raise InputError(f"is not a whole .npy file of plain numbers ({error})") from None
+    check(mapped.shape)
+    return as_array(np.array(mapped))
 
 
 def npy_bytes(array: Array) -> bytes:
@@ -63,7 +66,7 @@ def npz_bytes(arrays: Mapping[str, Array]) -> bytes:
     return content.getvalue()
 
 
-def read_npz(path: Path, wanted: Container[str] | None = None) -> dict[str, Array]:
+def read_npz(path: Path, wanted: Container[str] | None = None, limit: int = 2**36) -> dict[str, Array]:
     """The arrays of an archive. Those that are not wanted are left empty."""
     with blaming(path), path.open("rb") as file:
         if not is_zipfile(file):
@@ -71,6 +74,10 @@ def read_npz(path: Path, wanted: Container[str] | None = None) -> dict[str, Arra
         file.seek(0)
         try:
             with np.load(file, allow_pickle=False) as archive:
+                if (size := sum(each.file_size for each in archive.zip.infolist())) > limit:
+                    raise InputError(f"unpacks to {size:,} bytes; the limit is {limit:,}")
                 return {key: archive[key] if wanted is None or key in wanted else np.empty(0) for key in archive}
+        except InputError:
+            raise
         except (BadZipFile, EOFError, MemoryError, ValueError, zlib.error) as error:
             raise InputError(f"is damaged, or holds pickled objects, which are never loaded ({error})") from None

@@ -46,11 +46,10 @@ def kernel(
             numba.njit,
             [f"({', '.join(signature)},)" for signature in signatures],
             nogil=True,
-            cache=True,
             error_model="numpy",
             fastmath={"reassoc", "contract", "nnan", "nsz"} if reorder else False,
         )
-        _builders.setdefault(module, {})[name] = lambda: compiler()(function)
+        _builders.setdefault(module, {})[name] = partial(_compile, compiler, function)
 
         @wraps(function)
         def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
@@ -64,6 +63,14 @@ def kernel(
 def helper(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
     """Mark a function that only kernels call. It is compiled with its caller's options."""
     return numba.njit(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def _compile(compiler: Callable[..., Any], function: Callable[..., Any]) -> Any:
+    try:
+        return compiler(cache=True)(function)
+    except (OSError, RuntimeError):
+        # Neither the package's folder nor the user's cache can be written to.
+        return compiler(cache=False)(function)
 
 
 def _build(module: str) -> dict[str, Any]:

@@ -1,8 +1,12 @@
 """Decoding image files to their stored values, and encoding them."""
 
+import io
+import math
 import os
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import cv2
@@ -26,6 +30,7 @@ PHOTOGRAPHIC_PNG = (
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_HEADER = struct.Struct(">16xIIBB")
 _PNG_GREY, _PNG_PALETTE = 0, 3
+_KINDS = {b"\xff\xd8": "Jpeg", b"BM": "Bmp", b"II": "Tiff", b"MM": "Tiff", b"GI": "Gif", b"P": "Ppm"}
 _DAMAGED = "cannot be decoded: the file is cut short, damaged or not an image"
 # kornia-rs decodes grey PNG nearly three times as fast as OpenCV, but holds the GIL. More threads overtake it.
 _THREADS_THAT_OVERTAKE = 4
@@ -41,17 +46,17 @@ class Image(NamedTuple):
 def read_image(path: str, threads: int = 1) -> Image:
     """Decode a file. `threads`, the number that decode at once, affects only the speed."""
     if path.lower().endswith(".npy"):
-        return Image(read_npy(path))
+        return Image(read_npy(path, _check_shape))
     with open(path, "rb", buffering=0) as file:
         content = file.read()
     has_palette = False
     if not content.startswith(_PNG_SIGNATURE) or len(content) < _PNG_HEADER.size:
         has_exif = b"Exif\0" in content
+        _check_size(*_announced_size(content))
     else:
         has_exif = b"eXIf" in content[: content.find(b"IDAT")]
         width, height, depth, colour_type = _PNG_HEADER.unpack_from(content)
-        if width * height > MAX_PIXELS:
-            raise InputError(f"has {width}x{height} pixels; the limit is {MAX_PIXELS:,}")
+        _check_size(width, height)
         has_palette = colour_type == _PNG_PALETTE
         if (depth, colour_type) == (8, _PNG_GREY) and not has_exif and threads < _THREADS_THAT_OVERTAKE:
             try:
@@ -81,6 +86,26 @@ def encode(levels: Array, suffix: str = ".png", options: Sequence[int] = ()) -> 
     return cv2.imencode(suffix, levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_RGB2BGR), options)[
         1
     ].tobytes()
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(f"has {width}x{height} pixels; the limit is {MAX_PIXELS:,}")
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    _check_size(math.prod(sorted(shape)[-2:-1]), max(shape, default=1))
+    if math.prod(shape) > 4 * MAX_PIXELS:
+        raise InputError(f"has shape {shape}; the limit is {MAX_PIXELS:,} pixels of four channels")
+
+
+def _announced_size(content: bytes) -> tuple[int, int]:
+    """From the header alone. `PIL.Image.open` would apply a lower limit of its own."""
+    if kind := _KINDS.get(content[:2]) or _KINDS.get(content[:1]):
+        # What is wrong with a header is for the decoder to say.
+        with suppress(Exception):
+            return getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")(io.BytesIO(content)).size
+    return 0, 0
 
 
 def _decode(content: bytes, flags: int) -> Array:

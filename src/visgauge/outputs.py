@@ -131,8 +131,17 @@ class Job:
 
     def _clear(self) -> None:
         ours = read_stamp(self.folder)["files"]
-        for path in [path for path in self.folder.glob("*") if path.name in ours]:
-            _discard(path, [ours[path.name]])
+        for name, digest in ours.items():
+            if (self.folder / name).is_file() and not (Path(name).anchor or ".." in Path(name).parts):
+                _discard(self.folder / name, [digest])
+        _sweep(self.folder)
+
+
+def _sweep(folder: Path) -> None:
+    """Remove what a killed process left of `whole_file`."""
+    for path in folder.glob(f".*.{'[0-9a-f]' * 8}.partial"):
+        with suppress(OSError):
+            path.unlink()
 
 
 def _discard(path: Path, written: Container[str]) -> None:
@@ -179,7 +188,9 @@ class Journal:
         self._lines, self._written = dict[str, Line](), defaultdict[str, set[str]](set)
         for line in read_journal(folder):
             self._note(line)
-        self._present = {path.name for path in folder.glob("*")}
+        for inner in {(folder / name).parent for name in self._lines}:
+            _sweep(inner)
+        self._present = {name for name in self._lines if os.path.lexists(folder / name)}
         self._stale = [name for name, line in self._lines.items() if line.recipe != recipe and name in self._present]
 
     def missing(self, inputs: Mapping[str, str]) -> set[str]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from visgauge.errors import InputError
+from visgauge.paths import PathLike
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -22,14 +23,24 @@ class Workers:
     executor: Executor | None = None
     count: int = 1
     progress: bool = False
+    is_remote: bool = False
+
+    @property
+    def neighbours(self) -> int:
+        """How many tasks share one interpreter. A cluster's workers are best run with one thread each."""
+        return 1 if self.is_remote else self.count
+
+    def located(self, path: PathLike) -> str:
+        """A path as these workers find it."""
+        return os.path.abspath(path) if self.is_remote else os.fspath(path)
 
     def map(self, function: Callable[[Item], Output], items: Sequence[Item]) -> Iterator[Output]:
         """Yield outputs in the order of the items, so that neither results nor errors depend on timing."""
+        if self.is_remote:
+            return self.stream(function, items)
         return self.executor.map(function, items) if self.executor else map(function, items)
 
-    def stream(
-        self, function: Callable[[Item], Output], items: Iterable[Item], ahead: int | None = None
-    ) -> Iterator[Output]:
+    def stream(self, function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
         """Like `map`, for large outputs: the workers keep only a few items ahead of whoever takes them."""
         if not self.executor:
             yield from map(function, items)
@@ -37,7 +48,7 @@ class Workers:
         started: deque[Future[Output]] = deque()
         for item in items:
             started.append(self.executor.submit(function, item))
-            if len(started) > (ahead or self.count + 1):
+            if len(started) > self.count + 1:
                 yield started.popleft().result()
         while started:
             yield started.popleft().result()
@@ -70,5 +81,5 @@ def threads(count: int | None, *, progress: bool = False) -> Iterator[Workers]:
     try:
         yield Workers(executor, count, progress)
     finally:
-        # After an error or Ctrl-C, queued work is dropped.
-        executor.shutdown(cancel_futures=True)
+        # After an error, queued work is dropped. After Ctrl-C, running work is not waited for either.
+        executor.shutdown(not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)

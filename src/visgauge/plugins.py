@@ -4,16 +4,20 @@ import inspect
 import os
 import re
 import sys
+import threading
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import reduce
-from importlib import import_module
+from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from visgauge.errors import InputError, blaming
 from visgauge.outputs import file_digest
+
+_searched: set[str] = set()
+_one_at_a_time = threading.RLock()
 
 
 class Plugin(NamedTuple):
@@ -56,15 +60,28 @@ def plugin(method: Any) -> Plugin:
     is_file = location.endswith(".py")
     name = Path(location).stem if is_file else location
     # A console script does not look in the current folder, as `python` does.
-    folder = os.path.abspath(Path(location).parent if is_file else "")
-    if folder not in sys.path:
-        sys.path.insert(0, folder)
+    search_first(os.path.abspath(Path(location).parent if is_file else ""))
     with blaming(method), users_code():
         module = import_module(name)
         if is_file and not os.path.samefile(module.__file__ or "", location):
             raise InputError(f"has the name of another module, {module.__file__}; rename the file")
         function = reduce(getattr, attribute.split("."), module)
     return _checked(f"{name}.{attribute}", function, [module])
+
+
+def search_first(folder: str) -> None:
+    sys.path[:] = [folder, *(each for each in sys.path if each != folder)]
+    _searched.add(folder)
+
+
+def forget_users_modules() -> None:
+    """Have whatever was found through `search_first` imported afresh."""
+    for name, module in list(sys.modules.items()):
+        package, file = name.partition(".")[0], str(getattr(module, "__dict__", {}).get("__file__"))
+        homes = tuple(os.path.join(folder, package) + end for folder in _searched for end in (".py", os.sep))
+        if file.startswith(homes) and package != "visgauge":
+            del sys.modules[name]
+    invalidate_caches()
 
 
 def _checked(name: str, function: Any, modules: list[Any]) -> Plugin:
@@ -74,6 +91,11 @@ def _checked(name: str, function: Any, modules: list[Any]) -> Plugin:
         raise InputError(f"{name}: is not a function, and cannot be called")
     paths = {getattr(module, "__file__", None) for module in (*modules, inspect.getmodule(function))}
     return Plugin(name, function, sorted(file_digest(Path(path)) for path in paths if path and os.path.isfile(path)))
+
+
+def one_at_a_time(is_concurrent: bool) -> AbstractContextManager[object]:
+    """A cluster's worker has several threads, which must not be in a user's code together."""
+    return nullcontext() if is_concurrent else _one_at_a_time
 
 
 @contextmanager

@@ -10,13 +10,16 @@ from typing import Annotated
 import typer
 
 from visgauge import __version__
-from visgauge.cli import demo, hpatches, report, saliency
+from visgauge.cli import demo, download, hpatches, report, saliency
 from visgauge.errors import InputError, printable
+
+_INTERRUPTED = 130
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(saliency.app, name="saliency")
 app.add_typer(hpatches.app, name="hpatches")
 app.command()(report.report)
+app.command()(download.download)
 app.command()(demo.demo)
 
 
@@ -40,6 +43,8 @@ def run() -> None:
     except InputError as error:
         print(*map(printable, f"Error: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(1)
+    except MemoryError as error:
+        sys.exit(f"Error: out of memory ({error!r}). Fewer --workers need less.")
 
 
 def main() -> None:
@@ -52,4 +57,11 @@ def main() -> None:
     # A redirected stream on Windows would otherwise fail on names outside its code page.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    run()
+    try:
+        run()
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            # Python would wait for the workers' kernels. Nothing is lost by not waiting, since files appear whole.
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)
+        raise

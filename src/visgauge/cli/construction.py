@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from visgauge.cli.scoring import WorkerCount
+from visgauge.cli.scoring import Scheduler, WorkerCount
 from visgauge.errors import InputError, printable
 
 
@@ -42,12 +42,15 @@ def build(
     regions: Annotated[int, typer.Option(metavar="N", help="The most patches that a sequence gets.")] = 2000,
     check: Annotated[bool, typer.Option(help="Refuse a homography that does not fit its images.")] = True,
     workers: WorkerCount = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Build stacks of 65x65 patches from image sequences."""
     from visgauge import hpatches
     from visgauge.report import plain_table
 
-    built = hpatches.build(sequences, out, seed=seed, regions=regions, check=check, workers=workers, progress=True)
+    built = hpatches.build(
+        sequences, out, seed=seed, regions=regions, check=check, workers=workers, scheduler=scheduler, progress=True
+    )
     headings = ["Sequence", "Patches", "Easy overlap", "Hard overlap", "Tough overlap", "Built"]
     rows = [
         [

@@ -42,6 +42,7 @@ def describe(
     device: Device = None,
     batch_size: BatchSize = 250,
     workers: scoring.WorkerCount = None,
+    scheduler: scoring.Scheduler = None,
 ) -> None:
     """Describe patches. An interrupted run resumes."""
     from visgauge import hpatches
@@ -58,6 +59,7 @@ def describe(
         device=device,
         batch_size=batch_size,
         workers=workers,
+        scheduler=scheduler,
         progress=True,
     )
     print(plain_table(["Folder", "Sequences described", "Kept from before"], described))
@@ -111,6 +113,7 @@ def evaluate(
     format: scoring.Format = "table",
     out: scoring.Out = None,
     workers: scoring.WorkerCount = None,
+    scheduler: scoring.Scheduler = None,
 ) -> None:
     """Score descriptors on verification, matching and retrieval."""
     from visgauge import hpatches
@@ -134,6 +137,7 @@ def evaluate(
         device=device,
         batch_size=batch_size,
         workers=workers,
+        scheduler=scheduler,
         progress=True,
     )
     scoring.run(evaluation, format, out)

@@ -47,6 +47,7 @@ def evaluate(
     format: scoring.Format = "table",
     out: scoring.Out = None,
     workers: scoring.WorkerCount = None,
+    scheduler: scoring.Scheduler = None,
 ) -> None:
     """Score saliency maps against masks."""
     from visgauge import saliency
@@ -61,6 +62,7 @@ def evaluate(
         save_cuts=save_cuts,
         allow_missing=allow_missing,
         workers=workers,
+        scheduler=scheduler,
         progress=True,
     )
     scoring.run(evaluation, format, out)
@@ -117,13 +119,16 @@ def predict(
         typer.Option(metavar="DIR", help="What train wrote, in place of the learned arrays that are included."),
     ] = None,
     workers: scoring.WorkerCount = None,
+    scheduler: scoring.Scheduler = None,
 ) -> None:
     """Run saliency models on photos. An interrupted run resumes."""
     from visgauge import saliency
     from visgauge.report import plain_table
 
     with scoring.off_standard_output():
-        done = saliency.predict_folder(images, models, out, masks=masks, assets=assets, workers=workers, progress=True)
+        done = saliency.predict_folder(
+            images, models, out, masks=masks, assets=assets, workers=workers, scheduler=scheduler, progress=True
+        )
     rows = [[*each[:3], f"{each.seconds_per_image:.4f}"] for each in done]
     print(plain_table(["Folder", "Maps made", "Kept from before", "Seconds per image"], rows))
 

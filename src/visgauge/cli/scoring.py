@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 Format = Annotated[Literal["table", "json", "csv", "markdown", "latex"], typer.Option(help="How to print the scores.")]
 Out = Annotated[Path | None, typer.Option(metavar="RUN", help="Keep the full result in this folder.")]
 WorkerCount = Annotated[int | None, typer.Option(metavar="N", min=1, help="Threads to use. Default: one per core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Dask cluster that shares your files.")
+]
 
 
 def off_standard_output() -> AbstractContextManager[object]:

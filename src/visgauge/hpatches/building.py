@@ -1,5 +1,6 @@
 """Building patch datasets: one sequence in memory, or a folder of them."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from visgauge import __version__
 from visgauge.arrays import Array, npy_bytes, read_npy
+from visgauge.cluster import spread
 from visgauge.errors import blaming
 from visgauge.hpatches.construction.frames import as_frames, overlaps
 from visgauge.hpatches.construction.patch_set import REGIONS, PatchSet, check_regions
@@ -15,14 +17,14 @@ from visgauge.hpatches.sequences.folders import SequenceFolder, find_sequences, 
 from visgauge.hpatches.sequences.sequence import ImageSequence
 from visgauge.images import PHOTOGRAPHIC_PNG, encode
 from visgauge.outputs import Job, check_apart, file_digest, mark
-from visgauge.parallel import Workers, threads
+from visgauge.parallel import SERIAL, Workers, threads
 from visgauge.paths import PathLike
 from visgauge.results import fingerprint
 from visgauge.seeds import generator
 
 _STACK_FILES = [f"{stack}.png" for stack in STACKS]
 # Detecting takes 100 bytes a pixel, but only a quarter of the time, so a few sequences at once keep all cores busy.
-_AHEAD = 3
+_SEQUENCES_AT_ONCE = 4
 
 
 class Patches(NamedTuple):
@@ -69,53 +71,52 @@ def build(
     regions: int = REGIONS,
     check: bool = True,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> list[Built]:
     """Write `out/<sequence>/<stack>.png` and `frames.npy`, for one sequence or a folder of them.
 
     Each gets at most `regions` patches. One that was built before, from the same files and settings, is kept.
-    With `check`, a homography that does not fit its images is an error.
+    With `check`, a homography that does not fit its images is an error. `scheduler` is a Dask cluster's address.
     """
     check_regions(regions)
     generator(seed)
-    found, recipe = find_sequences(sequences), fingerprint([__version__, str(seed), str(regions), str(check)])
+    recipe = fingerprint([__version__, str(seed), str(regions), str(check)])
 
-    def plan(sequence: SequenceFolder) -> tuple[Job, bool]:
-        job = Job(
-            Path(out, sequence.name),
-            "patches",
-            recipe,
-            fingerprint(map(file_digest, sequence.images), *sequence.homographies),
-        )
+    def plan(folder: str, sequence: SequenceFolder) -> tuple[SequenceFolder, Job]:
+        inputs = fingerprint(map(file_digest, sequence.images), *sequence.homographies)
+        job = Job(Path(folder, sequence.name), "patches", recipe, inputs)
         check_apart(job.folder, [sequence.folder])
         job.check([*_STACK_FILES, FRAMES])
-        return job, job.is_finished()
+        return sequence, job
 
-    def prepare(sequence: SequenceFolder) -> PatchSet:
+    with (
+        threads(workers, progress=progress) as pool,
+        threads(min(pool.count, _SEQUENCES_AT_ONCE)) as local,
+        spread(scheduler, local) as builders,
+    ):
+        planned = list(pool.map(partial(plan, builders.located(out)), find_sequences(builders.located(sequences))))
+        build_one = partial(_build_one, seed, regions, check, SERIAL if builders.is_remote else pool)
+        built = list(pool.track(builders.stream(build_one, planned), len(planned), "Building"))
+    mark(Path(out), finished=True)
+    return [each._replace(folder=Path(out, each.folder.name)) for each in built]
+
+
+def _build_one(seed: int, regions: int, check: bool, workers: Workers, task: tuple[SequenceFolder, Job]) -> Built:
+    sequence, job = task
+    if not (reused := job.is_finished()):
         images = sequence.read()
         with blaming(sequence.folder):
             patches = PatchSet(images, seed, regions)
         for image, path in enumerate(sequence.homography_files if check else (), 1):
             with blaming(path):
                 patches.check_homography(image)
-        return patches
-
-    built = []
-    with threads(workers, progress=progress) as pool:
-        jobs = list(pool.map(plan, found))
-        prepared = pool.stream(
-            prepare, [each for each, (_, reused) in zip(found, jobs, strict=True) if not reused], _AHEAD
-        )
-        for job, reused in pool.track(jobs, len(jobs), "Building"):
-            if not reused:
-                files = _files(next(prepared), pool)
-                mark(Path(out), finished=False)
-                job.write(files)
-            frames = read_frames(job.folder)
-            medians = np.median(overlaps(frames).reshape(len(LEVELS), -1), axis=1).tolist()
-            built.append(Built(job.folder, frames.shape[1], dict(zip(LEVELS, medians, strict=True)), reused))
-    mark(Path(out), finished=True)
-    return built
+        files = _files(patches, workers)
+        mark(job.folder.parent, finished=False)
+        job.write(files)
+    frames = read_frames(job.folder)
+    medians = np.median(overlaps(frames).reshape(len(LEVELS), -1), axis=1).tolist()
+    return Built(job.folder, frames.shape[1], dict(zip(LEVELS, medians, strict=True)), reused)
 
 
 def read_frames(folder: Path) -> Array:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from visgauge.arrays import Array
+from visgauge.cluster import Shipped, spread
 from visgauge.errors import InputError, blaming, choose
 from visgauge.hpatches.descriptor_files import ENCODERS, RECORD, Record, read_record
 from visgauge.hpatches.descriptors import Descriptor, load_descriptor, load_descriptors
@@ -72,43 +74,42 @@ def describe_folder(
     device: str | None = None,
     batch_size: int = BATCH_SIZE,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> list[Described]:
     """Write `out/<descriptor>/<sequence>/<stack>.npy` or `.csv` for every sequence, or for a split's test sequences.
 
     A sequence that is already there is kept if its patches, and the descriptor's code, weights and settings, are the
     same. `distance` is recorded for your own descriptors; the built-in ones know theirs.
+    `scheduler` is the address of a Dask cluster.
     """
     choose("format", format, ENCODERS)
     if distance is not None:
         choose("distance", distance, DISTANCES)
-    source = find_patches(patches)
-    chosen = source.everything() if split in (None, "all") else choose("split", split, OFFICIAL_SPLITS)
-    source.check_split(chosen, OFFICIAL_SPLITS)
-    writers = [
-        _Writer(replace(each, distance=each.distance or distance), Path(out), format, source, chosen.test)
-        for each in load_descriptors(descriptors, weights, device, batch_size)
-    ]
-    with threads(workers, progress=progress) as pool:
+    with threads(workers, progress=progress) as pool, spread(scheduler, pool) as describers:
+        source = find_patches(describers.located(patches))
+        chosen = source.everything() if split in (None, "all") else choose("split", split, OFFICIAL_SPLITS)
+        source.check_split(chosen, OFFICIAL_SPLITS)
+        loaded = Shipped(partial(load_descriptors, descriptors, weights, device, batch_size))
+        writers = [
+            _Writer(replace(each, distance=each.distance or distance), Path(out), format, source, chosen.test)
+            for each in loaded.value
+        ]
 
-        def waiting_for(sequence: str) -> list[tuple[_Writer, Job]]:
+        def waiting_for(sequence: str) -> dict[int, Job]:
             inputs = f"{format} of {source.digest(sequence)}"
-            jobs = [(writer, Job(writer.folder / sequence, _KIND, writer.recipe, inputs)) for writer in writers]
-            return [(writer, job) for writer, job in jobs if not job.is_finished()]
+            jobs = [Job(writer.folder / sequence, _KIND, writer.recipe, inputs) for writer in writers]
+            return {index: job for index, job in enumerate(jobs) if not job.is_finished()}
 
         waiting = zip(chosen.test, pool.map(waiting_for, chosen.test), strict=True)
         plan = {sequence: jobs for sequence, jobs in waiting if jobs}
-        tasks = [
-            (sequence, stack, [writer.descriptor for writer, _ in jobs])
-            for sequence, jobs in plan.items()
-            for stack in STACKS
-        ]
-        described = describe_stacks(source, tasks, pool)
+        tasks = [(sequence, stack, list(jobs)) for sequence, jobs in plan.items() for stack in STACKS]
+        described = describe_stacks(source, loaded, tasks, describers)
         for sequence, jobs in pool.track(plan.items(), len(plan), "Describing"):
             by_writer = list(zip(*islice(described, len(STACKS)), strict=True))
             source.check_lengths(sequence, by_writer[0])
-            for (writer, job), stacks in zip(jobs, by_writer, strict=True):
-                writer.write(job, stacks, pool)
+            for (index, job), stacks in zip(jobs.items(), by_writer, strict=True):
+                writers[index].write(job, stacks, pool)
     for writer in writers:
         writer.write_record()
         mark(writer.folder, finished=True)
@@ -116,25 +117,35 @@ def describe_folder(
 
 
 def describe_stacks(
-    source: Source, tasks: Sequence[tuple[str, str, Sequence[Descriptor]]], workers: Workers
+    source: Source,
+    descriptors: Shipped[list[Descriptor]],
+    tasks: Sequence[tuple[str, str, Sequence[int]]],
+    workers: Workers,
 ) -> Iterator[list[Array]]:
-    """Decode each (sequence, stack) once, and give the rows of each of its descriptors.
+    """Decode each (sequence, stack) once, and give the rows of each of the descriptors that are chosen for it.
 
-    Users' functions run in the calling thread, one call at a time, while the workers decode ahead.
+    On this machine, users' functions run in the calling thread, one call at a time, while the workers decode ahead.
     """
-
-    def start(task: tuple[str, str, Sequence[Descriptor]]) -> list[Array]:
-        sequence, stack, descriptors = task
-        with blaming(source.where(sequence, stack)):
-            patches = as_patches(source.stacks[sequence][stack], workers.count)
-            return [each.rows(patches) if each.is_concurrent else patches for each in descriptors]
-
-    for (sequence, stack, descriptors), started in zip(tasks, workers.stream(start, tasks), strict=True):
-        with blaming(source.where(sequence, stack)):
+    is_sent = [each.is_concurrent or workers.is_remote for each in descriptors.value]
+    stacks = [(source.where(name, stack), source.stacks[name][stack], chosen) for name, stack, chosen in tasks]
+    streamed = workers.stream(partial(_start, descriptors, is_sent, workers.neighbours), stacks)
+    for (where, _, chosen), started in zip(stacks, streamed, strict=True):
+        with blaming(where):
             rows = [
-                part if each.is_concurrent else each.rows(part) for each, part in zip(descriptors, started, strict=True)
+                part if is_sent[index] else descriptors.value[index].rows(part)
+                for index, part in zip(chosen, started, strict=True)
             ]
         yield rows
+
+
+def _start(
+    descriptors: Shipped[list[Descriptor]], is_sent: list[bool], threads: int, task: tuple[str, Any, Sequence[int]]
+) -> list[Array]:
+    """The rows of each descriptor that runs here, and the patches for each of the others."""
+    (where, stored, chosen), loaded = task, descriptors.value
+    with blaming(where):
+        patches = as_patches(stored, threads)
+        return [loaded[index].rows(patches) if is_sent[index] else patches for index in chosen]
 
 
 class _Writer:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -51,7 +52,7 @@ ENCODERS = {"npy": npy_bytes, "csv": _as_csv}
 
 def read_stack(path: Path) -> Array:
     if path.suffix.lower() == ".npy":
-        return read_npy(str(path))
+        return read_npy(str(path), lambda shape: check_width(math.prod(shape[1:])))
     text = delimited.sniff(path.read_bytes())
     # A separator at the end of each row adds no column.
     cells = text.first_row if text.first_row[-1] else text.first_row[:-1]

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
 from visgauge.arrays import Array
+from visgauge.cluster import Shipped, spread
 from visgauge.errors import InputError, choose, choose_several, some_of
 from visgauge.hpatches.descriptor_files import Record
 from visgauge.hpatches.descriptors import load_descriptors
@@ -17,15 +19,26 @@ from visgauge.hpatches.fitting import fit
 from visgauge.hpatches.layouts import REFERENCE
 from visgauge.hpatches.loading import Loader
 from visgauge.hpatches.normalisation import Normalisation
-from visgauge.hpatches.protocols import PROTOCOLS
+from visgauge.hpatches.protocols import PROTOCOLS, Protocol
 from visgauge.hpatches.scoring import possible_tasks, score
 from visgauge.hpatches.sources import Source, find_patches, find_sources
 from visgauge.hpatches.splits import Split, choose_split, known_splits
 from visgauge.hpatches.summary import MEASURES
 from visgauge.hpatches.task_lists import LISTS, TaskLists, generate_lists, read_lists
-from visgauge.parallel import Workers, threads
+from visgauge.parallel import SERIAL, Workers, threads
 from visgauge.paths import PathLike, absolute
 from visgauge.results import Dataset, Result, fingerprint, versions
+
+
+class _Request(NamedTuple):
+    protocol: Protocol
+    tasks: list[str]
+    are_tasks_named: bool
+    distance: str | None
+    normalisation: Normalisation | None
+    workers: int | None
+    progress: bool
+    first_patches: Array | None = None
 
 
 def evaluate(
@@ -42,6 +55,7 @@ def evaluate(
     device: str | None = None,
     batch_size: int = BATCH_SIZE,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> Result:
     """Score descriptors on verification, matching and retrieval.
@@ -52,15 +66,49 @@ def evaluate(
 
     With `patches`, a folder or `{sequence: stacks}`, `descriptors` are run on them: one or a list of whatever
     `load_descriptor` takes, or `{method: descriptor}`. `normalise` is "zca", "pca", "none" or a `Normalisation`,
-    and is fitted to the split's training sequences.
+    and is fitted to the split's training sequences. With `scheduler`, a Dask cluster's address, each method is a task.
     """
-    chosen = choose("protocol", protocol, PROTOCOLS)
     asked = LISTS if tasks is None else choose_several("task", tasks, LISTS)
-    wanted = [task for task in LISTS if task in asked]
     if distance is not None:
         choose("distance", distance, DISTANCES)
-    normalisation = Normalisation(normalise) if isinstance(normalise, str) else normalise
+    request = _Request(
+        choose("protocol", protocol, PROTOCOLS),
+        [task for task in LISTS if task in asked],
+        tasks is not None,
+        distance,
+        Normalisation(normalise) if isinstance(normalise, str) else normalise,
+        workers,
+        progress and scheduler is None,
+    )
     notes: list[str] = []
+    find = partial(_sources, descriptors, patches, weights, device, batch_size, scheduler is not None)
+    sources = Shipped(partial(find, []), find(notes))
+    with threads(workers, progress=progress) as pool:
+        lists = _lists(split, task_lists, request.tasks, sources.value, pool)
+        for source in sources.value if request.normalisation else ():
+            source.training_sequences(lists.split, "normalisation")
+        if len(sources.value) > 1 and patches is None:
+            first = Loader(sources.value[0], lists.sequences, distance, pool).layout.patches
+            request = request._replace(first_patches=first)
+    if lists.folder and lists is not task_lists:
+        shipped = Shipped(partial(read_lists, absolute(lists.folder), lists.split, request.tasks, SERIAL), lists)
+    else:
+        shipped = Shipped(lambda: lists)
+    with spread(scheduler, SERIAL) as scorers:
+        results = list(scorers.stream(partial(_evaluate, request, sources, shipped), range(len(sources.value))))
+    notes += [note for result in results for note in result.notes]
+    return replace(results[0], entries=[each.entry() for each in results], notes=list(dict.fromkeys(notes)))
+
+
+def _sources(
+    descriptors: Any,
+    patches: Any,
+    weights: PathLike | None,
+    device: str | None,
+    batch_size: int,
+    is_remote: bool,
+    notes: list[str],
+) -> list[Source]:
     if patches is not None:
         found, loaded = find_patches(patches), load_descriptors(descriptors, weights, device, batch_size)
         sources = [replace(found, name=each.name, record=Record(each.distance), descriptor=each) for each in loaded]
@@ -68,36 +116,36 @@ def evaluate(
         sources = find_sources(descriptors, notes)
     else:
         raise InputError("Weights and a device are for running a descriptor, which needs --patches.")
+    return [each.anchored() for each in sources] if is_remote else sources
+
+
+def _evaluate(request: _Request, sources: Shipped[list[Source]], shipped: Shipped[TaskLists], index: int) -> Result:
+    """Score one method, with the threads of the machine that this runs on."""
+    source, lists, protocol, notes = sources.value[index], shipped.value, request.protocol, list[str]()
     # Each worker multiplies its own matrices, so BLAS must not start threads of its own.
-    with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas"):
-        lists = _lists(split, task_lists, wanted, sources, pool)
-        for source in sources if normalisation else ():
-            source.training_sequences(lists.split, "normalisation")
-        loader = Loader(sources[0], lists.sequences, distance, pool)
+    with threads(request.workers, progress=request.progress) as pool, threadpool_limits(1, "blas"):
+        loader = Loader(source, lists.sequences, request.distance, pool)
         counts = loader.layout.patches
+        if request.first_patches is not None:
+            _check_same_patches(lists.sequences, source, counts, sources.value[0], request.first_patches)
         if lists.is_generated:
             lists = generate_lists(lists.split, counts)
-        wanted = possible_tasks(lists, wanted, tasks is not None, notes)
-        lists = lists.only(wanted)
-        lists.check_patches(counts, sources[0], pool)
-        entries = []
-        for source in sources:
-            if source is not sources[0]:
-                loader = Loader(source, lists.sequences, distance, pool)
-                _check_same_patches(lists.sequences, source, loader.layout.patches, sources[0], counts)
-            normaliser = None
-            if normalisation:
-                normaliser = fit(source, lists.split, normalisation, loader.distance, chosen, pool, notes)
-            entries.append(score(source, loader, normaliser, lists, wanted, chosen, pool, notes))
+        tasks = possible_tasks(lists, request.tasks, request.are_tasks_named, notes)
+        lists = lists.only(tasks)
+        lists.check_patches(counts, source, pool)
+        normaliser = None
+        if request.normalisation:
+            normaliser = fit(source, lists.split, request.normalisation, loader.distance, protocol, pool, notes)
+        entry = score(source, loader, normaliser, lists, tasks, protocol, pool, notes)
         dataset = _dataset(lists, counts, pool, notes)
     return Result(
         benchmark="hpatches",
-        protocol=chosen.name,
-        settings={key: value for key, value in asdict(chosen).items() if key != "name"} | {"tasks": wanted},
+        protocol=protocol.name,
+        settings={key: value for key, value in asdict(protocol).items() if key != "name"} | {"tasks": tasks},
         item_name="sequence",
-        measures={name: heading for name, heading in MEASURES.items() if name.startswith(tuple(wanted))},
+        measures={name: heading for name, heading in MEASURES.items() if name.startswith(tuple(tasks))},
         datasets={dataset.name: dataset},
-        entries=entries,
+        entries=[entry],
         notes=notes,
         versions=versions(),
     )

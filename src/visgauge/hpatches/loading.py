@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from visgauge.arrays import Array
+from visgauge.cluster import Shipped
 from visgauge.errors import InputError, blaming, choose
 from visgauge.hpatches.describing import describe_stacks
 from visgauge.hpatches.descriptor_files import check_numbering
@@ -58,7 +59,8 @@ class Loader:
         source, keys = self._source, [(name, stack) for name in self._sequences for stack in stacks]
         if source.descriptor is None:
             return self._workers.map(partial(_checked, source), keys)
-        described = describe_stacks(source, [(*key, [source.descriptor]) for key in keys], self._workers)
+        loaded = [source.descriptor]
+        described = describe_stacks(source, Shipped(loaded.copy), [(*key, [0]) for key in keys], self._workers)
         return (_checked(source, key, rows) for key, [rows] in zip(keys, described, strict=True))
 
     def _fill(self, level: str) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,13 @@ class Source:
     def where(self, sequence: str, stack: str) -> str:
         stored = self.stacks[sequence][stack]
         return str(stored) if isinstance(stored, Path) else f"{self.name}/{sequence}/{stack}"
+
+    def anchored(self) -> "Source":
+        """The same files, found from any working folder."""
+        if self.folder is None:
+            raise InputError(f"{self}: is in memory, but a cluster's workers read folders")
+        stacks = {name: {stack: absolute(path) for stack, path in own.items()} for name, own in self.stacks.items()}
+        return replace(self, folder=absolute(self.folder), stacks=stacks)
 
     def read(self, sequence: str, stack: str) -> Array:
         stored = self.stacks[sequence][stack]

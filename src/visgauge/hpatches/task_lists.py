@@ -1,5 +1,6 @@
 """The lists of pairs, queries and distractors: read from the official layout, or generated from a fixed seed."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,10 +11,12 @@ import numpy as np
 import pyarrow
 
 from visgauge.arrays import Array
+from visgauge.downloads import cache_folder, chunks
 from visgauge.errors import InputError, blaming, choose_several, some_of
 from visgauge.hpatches import delimited
 from visgauge.hpatches.layouts import IMAGES, IMBALANCE
 from visgauge.hpatches.splits import Split, choose_split, known_splits
+from visgauge.outputs import write_new
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike
 
@@ -24,6 +27,10 @@ LISTS = {
 }
 _PAIR_COLUMNS = ("s1", "t1", "idx1", "s2", "t2", "idx2")
 _PATCH_COLUMNS = ("s", "idx")
+OFFICIAL_ADDRESS = (
+    "https://raw.githubusercontent.com/hpatches/hpatches-benchmark/e0c993c7756d26129fef47f752f79e4cfe6681aa/tasks/"
+)
+_LARGEST_LIST = 2**27
 _SEED = 2017
 _OFFICIAL_PAIRS, _OFFICIAL_PATCHES = 1_000_000, 30_000
 _PAIRS_PER_PATCH = 20
@@ -85,18 +92,41 @@ def read_lists(folder: Path | None, split: Split, tasks: Sequence[str], workers:
     names = [name for task in tasks for name in LISTS[task]]
     if not names:
         return TaskLists(split, {})
+    is_cached = folder is None
     if folder is None:
-        raise InputError(
-            f"Verification and retrieval on split {split.name} need its task lists. Pass --task-lists with the tasks "
-            "folder of https://github.com/hpatches/hpatches-benchmark; or --tasks matching, which needs no lists; "
-            "or --split all, for generated lists that are not official."
-        )
+        try:
+            folder = fetch_lists(split, tasks, cache_folder() / "hpatches-tasks", None, progress=workers.progress)
+        except InputError as error:
+            raise InputError(
+                f"Verification and retrieval on split {split.name} need its task lists, which could not be fetched: "
+                f"{error}.\nPass --task-lists with the tasks folder of https://github.com/hpatches/hpatches-benchmark; "
+                "or --tasks matching, which needs no lists; or --split all, for generated lists that are not official."
+            ) from None
     if missing := [_path(folder, name, split).name for name in names if not _path(folder, name, split).exists()]:
         possible = [task for task, own in LISTS.items() if all(_path(folder, name, split).exists() for name in own)]
         raise InputError(f"{folder}: lacks {some_of(missing)}. Without them, pass --tasks {','.join(possible)}.")
     read = {name: _read_list(folder, split, name, workers) for name in names}
     altered = tuple(name for name, (_, is_altered) in read.items() if is_altered)
+    if altered and is_cached:
+        raise InputError(f"{_path(folder, altered[0], split)}: has changed since it was fetched; delete it")
     return TaskLists(split, {name: rows for name, (rows, _) in read.items()}, folder, altered)
+
+
+def fetch_lists(split: Split, tasks: Sequence[str], folder: Path, source: str | None, *, progress: bool) -> Path:
+    """Put an official split's lists in a folder, from an address or another folder, if their checksums are right."""
+    base = (source or os.environ.get("VISGAUGE_TASKS_ADDRESS") or OFFICIAL_ADDRESS).rstrip("/")
+    for name in (name for task in tasks for name in LISTS[task]):
+        if not (path := _path(folder, name, split)).exists():
+            given = f"{base}/{path.name}"
+            if "://" in base:
+                content = b"".join(chunks(given, _LARGEST_LIST, progress=progress))
+            else:
+                with blaming(given):
+                    content = Path(given).read_bytes()
+            if _blob_id(content) != split.checksums[name]:
+                raise InputError(f"{given}: is not the official list: its checksum differs")
+            write_new(path, content)
+    return folder
 
 
 def generate_lists(split: Split, patches: Array) -> TaskLists:

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from visgauge.arrays import Array
-from visgauge.errors import blaming, counted, some_of
-from visgauge.images import given_photo, read_image
+from visgauge.errors import counted, some_of
+from visgauge.images import given_photo
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike, absolute
 from visgauge.pixels import coloured
@@ -21,7 +21,8 @@ from visgauge.saliency.blocks.regions import means
 from visgauge.saliency.blocks.segments import PixelGraph
 from visgauge.saliency.counting import mask_record
 from visgauge.saliency.folders import DatasetFolder, find_datasets
-from visgauge.saliency.inputs import as_mask, fitted
+from visgauge.saliency.inputs import fitted
+from visgauge.saliency.layouts import read_mask
 from visgauge.saliency.measures.size_invariant import object_boxes
 from visgauge.saliency.photos import find_photos, has_twins
 from visgauge.saliency.pixel_work import Scene
@@ -124,8 +125,7 @@ def _examine(mask_path: str, photo_path: str | None) -> _Examined:
     The object size is that component's share of the image. Objects are counted as for the size-invariant scores.
     A segment of the photo counts towards the object by its share of object pixels. An empty mask has none of these.
     """
-    with blaming(mask_path):
-        mask = as_mask(*read_image(mask_path))
+    mask = read_mask(mask_path)
     photo = None if photo_path is None else coloured(given_photo(photo_path, "photo"))
     (height, width), (_, boxes, centres) = mask.levels.shape, components(mask.foreground)
     statistics = [np.nan] * len(STATISTICS)

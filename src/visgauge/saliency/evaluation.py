@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from visgauge.arrays import Array
+from visgauge.cluster import spread
 from visgauge.errors import InputError, blaming, some_of
 from visgauge.images import encode, given_photo, read_image
 from visgauge.outputs import Job, check_apart, read_journal
@@ -20,14 +21,15 @@ from visgauge.pixels import coloured
 from visgauge.results import Dataset, Entry, Result
 from visgauge.saliency.counting import MASK_RECORD, count_maps, map_record, mask_record
 from visgauge.saliency.folders import DatasetFolder, find
-from visgauge.saliency.inputs import as_map, as_mask, fitted
+from visgauge.saliency.inputs import as_map, fitted
+from visgauge.saliency.layouts import read_mask
 from visgauge.saliency.measures.segmentation import cut_of
 from visgauge.saliency.photos import find_photos, has_twins
 from visgauge.saliency.pixel_work import Prediction, Scene
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.summary import make_dataset, make_entry, make_result
 
-_MASKS_PER_TASK = 4
+_MASKS_PER_TASK, _MASKS_PER_REMOTE_TASK = 4, 32
 _MAP_BYTES_AT_ONCE = 2**25
 
 
@@ -49,6 +51,7 @@ def evaluate(
     save_cuts: PathLike | None = None,
     allow_missing: bool = False,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> Result:
     """Score any number of methods on any number of datasets.
@@ -58,7 +61,7 @@ def evaluate(
     `allow_missing` is set: then all methods are scored on the images that all of them have.
 
     `images` holds the photos, for the measures that need them. With `save_cuts`, the masks behind `salcut_f` are
-    written to `save_cuts/<method>/<dataset>/<name>.png`.
+    written to `save_cuts/<method>/<dataset>/<name>.png`. `scheduler` is the address of a Dask cluster.
     """
     chosen = choose_protocol(protocol, measures)
     notes: list[str] = []
@@ -69,8 +72,11 @@ def evaluate(
         photos = [find_photos(folder, images, len(folders) > 1) for folder in folders]
     jobs = [_cut_jobs(save_cuts, folder, chosen) for folder in folders]
     # The workers use every core already.
-    with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas") if chosen.tallies else nullcontext():
-        scored = [_score_dataset(*each, chosen, pool, notes) for each in zip(folders, photos, jobs, strict=True)]
+    limits = threadpool_limits(1, "blas") if chosen.tallies else nullcontext()
+    with threads(workers, progress=progress) as pool, limits, spread(scheduler, pool) as readers:
+        scored = [
+            _score_dataset(*each, chosen, readers, pool, notes) for each in zip(folders, photos, jobs, strict=True)
+        ]
     return make_result(chosen, [each for each, _ in scored], [each for _, entries in scored for each in entries], notes)
 
 
@@ -94,21 +100,25 @@ def _score_dataset(
     photos: list[str] | None,
     jobs: list[Job],
     protocol: Protocol,
+    readers: Workers,
     workers: Workers,
     notes: list[str],
 ) -> tuple[Dataset, list[Entry]]:
-    folders = [(str(source.folder), source.masks), *((str(method.folder), method.maps) for method in source.methods)]
+    folders = [(readers.located(method.folder), method.maps) for method in source.methods]
+    folders.insert(0, (readers.located(source.folder), source.masks))
     paths = [
-        [photo, *(os.path.join(folder, files[image]) for folder, files in folders)]
+        [photo and readers.located(photo), *(os.path.join(folder, files[image]) for folder, files in folders)]
         for image, photo in zip(source.images, photos or [""] * len(source.images), strict=True)
     ]
-    step = 1 if photos else _MASKS_PER_TASK
+    step = 1 if photos else _MASKS_PER_REMOTE_TASK if readers.is_remote else _MASKS_PER_TASK
     parts = [slice(start, start + step) for start in range(0, len(paths), step)]
     masks = np.empty(len(paths), MASK_RECORD)
     maps = np.empty((len(source.methods), len(paths)), map_record(protocol.tallies))
     peaks, resized = np.zeros(len(source.methods)), []
     cuts: list[list[bytes]] = [[] for _ in source.methods]
-    counted = workers.map(partial(_count_files, protocol, bool(jobs), workers.count), [paths[part] for part in parts])
+    counted = readers.map(
+        partial(_count_files, protocol, bool(jobs), readers.neighbours), [paths[part] for part in parts]
+    )
     for part, each in zip(parts, workers.track(counted, len(parts), source.name), strict=True):
         masks[part], maps[:, part], peaks = each.masks, each.maps, np.maximum(peaks, each.sixteen_bit_peaks)
         resized += each.resized_photos
@@ -148,8 +158,7 @@ def _count_files(protocol: Protocol, keeps_cuts: bool, threads: int, images: lis
         counted.cuts[first + offset].append(encode(prediction.shared(cut_of) * np.uint8(255)))
 
     for index, (photo_path, mask_path, *map_paths) in enumerate(images):
-        with blaming(mask_path):
-            mask = as_mask(*read_image(mask_path, threads))
+        mask = read_mask(mask_path, threads)
         counted.masks[index : index + 1], scene = mask_record(mask), Scene(mask)
         if photo_path:
             photo = coloured(given_photo(photo_path, "photo"))

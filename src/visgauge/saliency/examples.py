@@ -13,7 +13,8 @@ from visgauge.pixels import coloured
 from visgauge.results import Dataset, Entry
 from visgauge.saliency.counting import mask_record
 from visgauge.saliency.folders import find_datasets
-from visgauge.saliency.inputs import as_map, as_mask, fitted
+from visgauge.saliency.inputs import as_map, fitted
+from visgauge.saliency.layouts import read_mask
 from visgauge.saliency.photos import find_photos, has_twins
 
 
@@ -41,7 +42,7 @@ class Examples:
 
     def mask(self, index: int) -> Array | None:
         with suppress(InputError, KeyError, OSError):
-            mask = as_mask(*read_image(str(self._masks[self._dataset.items[index]])))
+            mask = read_mask(str(self._masks[self._dataset.items[index]]))
             if np.array_equal(mask_record(mask)["digest"][0], self._dataset.per_item["digest"][index]):
                 return mask.foreground * np.uint8(255)
         return None

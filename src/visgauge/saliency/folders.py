@@ -2,18 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from visgauge.errors import InputError, blaming, counted, some_of
 from visgauge.paths import PathLike, absolute, distinct_names, given_folders, listing, natural_order
-from visgauge.saliency.pairing import image_files, mask_files, method_name, pair
+from visgauge.saliency.layouts import ANNOTATIONS, annotated, keywords, nested_files
+from visgauge.saliency.pairing import image_files, mask_files, method_name, pair, stem
 
 # Folder names that say "masks" rather than which dataset they belong to, alone or as in DUTS-TE-Mask.
 _MASKS = re.compile(
-    r"(?:^|[-_ ])(?:masks?|gts?|gt_object|ground[-_ ]?truths?(?:[-_ ]masks?)?|labels?|annotations?)$", re.I
+    r"(?:^|[-_ ])(?:masks?|gts?|gt_object|ground[-_ ]?truths?(?:[-_ ]masks?)?|labels?|annotations?)$"
+    r"|^pixelwisegt.*",
+    re.I,
 )
 _MASKS_OF_2015, _MAPS_OF_2015 = "imgs", "Saliency"
 # How far above its maps a dataset's folder may be, as in SOD/predictions/DSS.
@@ -36,11 +39,14 @@ class DatasetFolder:
     folder: Path
     masks: dict[str, str]
     images: list[str]
+    keywords: Sequence[str] = ()
     methods: list[Method] = field(default_factory=list)
 
     def is_named(self, name: str) -> bool:
-        """A dataset in `DUTS-TE-Mask` goes by that name and by DUTS-TE, in any letter case."""
-        return _MASKS.sub("", name).casefold() == _MASKS.sub("", self.name.rpartition("/")[2]).casefold() != ""
+        """In any letter case, `DUTS-TE-Mask` also goes by DUTS-TE, and `COD10K/Test` by COD10K."""
+        own = _MASKS.sub("", self.name.rpartition("/")[2]).casefold()
+        whole = _dataset_owner(absolute(self.folder)).parent.name.casefold() if own == "test" else own
+        return _MASKS.sub("", name).casefold() in {own, whole} - {""}
 
 
 class _Source(NamedTuple):
@@ -98,19 +104,20 @@ def find_datasets(masks: PathLike | Iterable[PathLike], notes: list[str]) -> lis
     names = distinct_names(owners if len(set(owners)) == len(owners) else list(map(absolute, folders)))
     datasets = []
     for name, folder in zip(names, folders, strict=True):
-        files = image_files(listing(folder).files)
+        files = nested_files(folder, parts := keywords(folder))
         with blaming(folder):
-            found = mask_files(files)
+            found = {image: files[file] for image, file in mask_files(list(files)).items()}
+        found = found or {image: f"{image}/{ANNOTATIONS}" for image in annotated(folder)}
         if len(files) > 2 * len(found):
             notes.append(f"{folder}: {counted(len(files) - 2 * len(found), 'photo')} without a mask left out.")
-        datasets.append(DatasetFolder(name, folder, found, sorted(found, key=natural_order)))
+        datasets.append(DatasetFolder(name, folder, found, sorted(found, key=natural_order), parts))
     return datasets
 
 
 def _mask_folder(folder: Path) -> Path | None:
     """The folder itself if it holds images; else the one inside it that holds a dataset's masks."""
     files, folders = listing(folder)
-    if image_files(files):
+    if image_files(files) or keywords(folder) or annotated(folder):
         return folder
     named = [name for name in folders if _MASKS.search(name)]
     named = named or [name for name in folders if name.casefold() == _MASKS_OF_2015]
@@ -150,7 +157,7 @@ def _map_folders(folder: Path, datasets: list[DatasetFolder], depth: int = 0) ->
     files, folders = listing(folder)
     inner = [name for name in folders if all(absolute(folder / name) != absolute(each.folder) for each in datasets)]
     named = [name for name in inner if any(dataset.is_named(name) for dataset in datasets)]
-    if not named and image_files(files):
+    if not named and (image_files(files) or any(set(dataset.keywords) & set(folders) for dataset in datasets)):
         yield folder
     elif inner and depth <= _DEPTH:
         for name in named or ([_MAPS_OF_2015] if _MAPS_OF_2015 in inner else inner):
@@ -161,10 +168,11 @@ def _map_folders(folder: Path, datasets: list[DatasetFolder], depth: int = 0) ->
 
 def _add_methods(source: _Source, owner: str, notes: list[str]) -> list[str]:
     """Add a folder's methods to its dataset. Give a message for each method that lacks maps."""
-    dataset, files = source.dataset, image_files(listing(source.folder).files)
+    dataset, paths = source.dataset, nested_files(source.folder, source.dataset.keywords)
+    files = list(paths)
     with blaming(source.folder):
         if source.folder.samefile(dataset.folder):
-            files = sorted(dataset.masks.values())
+            files = [name for name, path in paths.items() if path == dataset.masks.get(stem(name))]
         pairing = pair(dataset.images, files)
         if not pairing.maps:
             raise InputError(
@@ -176,7 +184,8 @@ def _add_methods(source: _Source, owner: str, notes: list[str]) -> list[str]:
         notes.append(f"{source.folder}: left out {left_out}.")
     faults = []
     for tail, maps in pairing.maps.items():
-        dataset.methods.append(Method(method_name(tail) if len(pairing.maps) > 1 else owner, source.folder, maps))
+        name = method_name(tail) if len(pairing.maps) > 1 else owner
+        dataset.methods.append(Method(name, source.folder, {image: paths[file] for image, file in maps.items()}))
         suffix = Path(next(iter(maps.values()))).suffix
         if missing := [pairing.bare_names[image] + tail + suffix for image in dataset.images if image not in maps]:
             faults.append(

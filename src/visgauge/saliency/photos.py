@@ -1,29 +1,31 @@
 """Finding the photo that belongs to each mask."""
 
-import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from visgauge.errors import InputError, blaming, some_of
 from visgauge.paths import PathLike, given_folders, listing
 from visgauge.saliency.folders import DatasetFolder
+from visgauge.saliency.layouts import annotated, nested_files, source_photo
 from visgauge.saliency.pairing import image_files, mask_files, pair
 
 # Folder names that say "photos", alone or as in DUTS-TE-Image.
-_PHOTOS = re.compile(r"(?:^|[-_ ])(?:im|imgs?|images?|photos?)$", re.IGNORECASE)
+_PHOTOS = re.compile(r"(?:^|[-_ ])(?:im|imgs?|images?|photos?|src)$", re.IGNORECASE)
 
 
 def has_twins(dataset: DatasetFolder) -> bool:
-    """Whether the photos lie beside the masks, as in the 2015 layout."""
-    return len(image_files(listing(dataset.folder).files)) > len(dataset.masks)
+    """Whether the photos lie beside the masks, as in the 2015 layout, THUR15K and SED2."""
+    return len(nested_files(dataset.folder, dataset.keywords)) > len(dataset.masks) or bool(annotated(dataset.folder))
 
 
-def photo_files(folder: Path) -> list[str]:
-    """The images in a folder; in the 2015 layout, without the masks."""
-    files = image_files(listing(folder).files)
+def photo_files(folder: Path, parts: Sequence[str] = ()) -> dict[str, Path]:
+    """The images in a folder, or in its keywords' folders, by name. In the 2015 layout the masks are left out."""
+    if not (files := {name: folder / path for name, path in nested_files(folder, parts).items()}):
+        return {f"{name}.png": source_photo(folder / name) for name in annotated(folder)}
     with blaming(folder):
-        masks = set(mask_files(files).values())
-    return [name for name in files if name not in masks] or files
+        masks = set(mask_files(list(files)).values())
+    return {name: path for name, path in files.items() if name not in masks} or files
 
 
 def photo_folder(folder: Path) -> Path:
@@ -44,12 +46,12 @@ def find_photos(dataset: DatasetFolder, root: PathLike | None, among_several: bo
         folder = photo_folder(folder / named[0] if named else folder)
     if folder.samefile(dataset.folder) and not has_twins(dataset):
         raise InputError(f"{folder}: holds the masks, and no photos")
-    files = photo_files(folder)
+    files = photo_files(folder, dataset.keywords)
     with blaming(folder):
-        found, *others = [*pair(dataset.images, files).maps.values()] or [{}]
+        found, *others = [*pair(dataset.images, list(files)).maps.values()] or [{}]
         if others:
             examples = [next(iter(each.values())) for each in (found, others[0])]
             raise InputError(f"holds several files for each mask, such as {some_of(examples)}")
         if missing := [image for image in dataset.images if image not in found]:
             raise InputError(f"{len(missing):,} of {len(dataset.images):,} photos are missing: {some_of(missing)}")
-    return [os.path.join(folder, found[image]) for image in dataset.images]
+    return [str(files[found[image]]) for image in dataset.images]

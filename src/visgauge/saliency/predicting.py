@@ -11,21 +11,26 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from visgauge.arrays import Array, as_array
+from visgauge.cluster import Shipped, spread
 from visgauge.errors import InputError, blaming, some_of
-from visgauge.images import encode, given_photo, read_image
+from visgauge.images import encode, given_photo
 from visgauge.outputs import Journal, check_apart, file_digest
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike, absolute, folder_name, given_folders, listing, natural_order
 from visgauge.pixels import coloured
-from visgauge.plugins import check_names, named_methods
+from visgauge.plugins import check_names, named_methods, one_at_a_time
 from visgauge.saliency.blocks.annotations import average_annotation, thumbnail
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.folders import find_datasets
 from visgauge.saliency.inputs import as_mask
+from visgauge.saliency.layouts import keywords, read_mask
 from visgauge.saliency.models import MODELS
 from visgauge.saliency.pairing import stem
 from visgauge.saliency.photos import photo_files, photo_folder
 from visgauge.saliency.predictors import Predictor, load_predictor
+
+# Writing mostly waits for the disk.
+_WRITERS = 4
 
 
 class Predicted(NamedTuple):
@@ -37,6 +42,12 @@ class Predicted(NamedTuple):
     seconds_per_image: float
 
 
+class _Map(NamedTuple):
+    model: int
+    content: bytes
+    seconds: float
+
+
 def predict(image: Any, model: Any, *, masks: Any = None, assets: PathLike | None = None) -> Array:
     """An 8-bit map of the size of a photo, which is an RGB or grey array, or a path.
 
@@ -44,9 +55,7 @@ def predict(image: Any, model: Any, *, masks: Any = None, assets: PathLike | Non
     a folder, or a list of arrays. `assets` is a folder that `train` wrote, in place of the arrays that are included.
     """
     picture = Picture(coloured(given_photo(image, "image")))
-    return load_predictor(model, None if assets is None else Path(assets), partial(_average, masks, None)).predict(
-        picture
-    )[0]
+    return load_predictor(model, assets, partial(_average, masks, None)).predict(picture)[0]
 
 
 def predict_folder(
@@ -57,12 +66,14 @@ def predict_folder(
     masks: PathLike | None = None,
     assets: PathLike | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: bool = False,
 ) -> list[Predicted]:
     """Write `out/<model>/<name>.png` for a folder of photos, or `out/<model>/<dataset>/` for a folder of those.
 
     `models` is one, a list, `{name: model}`, or names with commas between them. "all" is every built-in, with AAM only
     if there are `masks`. Maps that were made before, from the same photo by the same model, are kept.
+    `scheduler` is the address of a Dask cluster.
     """
     everything = [name for name in MODELS if masks is not None or name != "AAM"]
     named = [
@@ -71,29 +82,42 @@ def predict_folder(
     if not named:
         raise InputError("No model was named. `visgauge saliency models` lists them.")
     done = []
-    with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas"):
+    with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas"), spread(scheduler, pool) as runners:
         for dataset, folder in _photo_folders(images).items():
-            average = cache(partial(_average, masks, dataset))
-            loaded = [
-                (name, load_predictor(each, None if assets is None else Path(assets), average)) for name, each in named
-            ]
-            predictors = [replace(each, name=name or each.name) for name, each in loaded]
-            check_names([each.name for each in predictors])
-            targets = [Path(out, folder_name(each.name), dataset or "") for each in predictors]
+            predictors = Shipped(partial(_load, named, assets, masks, dataset))
+            targets = [Path(out, folder_name(each.name), dataset or "") for each in predictors.value]
             for target in targets:
                 check_apart(target, [folder, *([] if masks is None else given_folders(masks, []))])
-            done += _predict_all(folder, predictors, targets, pool)
+            done += _predict_all(folder, predictors, targets, runners, pool)
     return done
+
+
+def _load(
+    named: Sequence[tuple[str, Any]], assets: PathLike | None, masks: Any, dataset: str | None
+) -> list[Predictor]:
+    average = cache(partial(_average, masks, dataset))
+    loaded = [(name, load_predictor(each, assets, average)) for name, each in named]
+    check_names([name or each.name for name, each in loaded])
+    return [replace(each, name=name or each.name) for name, each in loaded]
 
 
 def _photo_folders(images: PathLike) -> dict[str | None, Path]:
     [root] = given_folders(images, [])
-    if photo_files(folder := photo_folder(root)):
+    if _photos(folder := photo_folder(root)):
         return {None: folder}
     inner: dict[str | None, Path] = {name: photo_folder(root / name) for name in listing(root).folders}
-    if found := {name: folder for name, folder in inner.items() if photo_files(folder)}:
+    if found := {name: folder for name, folder in inner.items() if _photos(folder)}:
         return found
     raise InputError(f"{root}: holds no photos, and no folders of photos")
+
+
+def _photos(folder: Path) -> dict[str, Path]:
+    """Each photo, by the name of its map."""
+    files, folded = photo_files(folder, keywords(folder)), dict[str, str]()
+    for name in files:
+        if (first := folded.setdefault(stem(name).casefold(), name)) != name:
+            raise InputError(f"{folder}: {first} and {name} would have one map; rename one of them")
+    return {f"{os.path.splitext(name)[0]}.png": files[name] for name in sorted(files, key=natural_order)}
 
 
 def _average(masks: Any, dataset: str | None) -> Array:
@@ -116,45 +140,45 @@ def _mask_levels(masks: Any, dataset: str | None) -> Iterator[Array]:
             f"{masks}: AAM needs masks of {dataset or 'one dataset'}, not {some_of([each.name for each in found])}"
         )
     for image in fitting[0].images:
-        with blaming(path := fitting[0].folder / fitting[0].masks[image]):
-            yield as_mask(*read_image(str(path))).levels
+        yield read_mask(os.path.join(fitting[0].folder, fitting[0].masks[image])).levels
 
 
 def _predict_all(
-    folder: Path, predictors: Sequence[Predictor], targets: Sequence[Path], workers: Workers
+    folder: Path, predictors: Shipped[list[Predictor]], targets: Sequence[Path], runners: Workers, workers: Workers
 ) -> list[Predicted]:
-    photos: dict[str, Path] = {}
-    folded: dict[str, str] = {}
-    for name in sorted(photo_files(folder), key=natural_order):
-        if (first := folded.setdefault(stem(name).casefold(), name)) != name:
-            raise InputError(f"{folder}: {first} and {name} would have one map; rename one of them")
-        photos[f"{os.path.splitext(name)[0]}.png"] = folder / name
+    photos, source = _photos(folder), str(absolute(folder))
     digests = dict(zip(photos, workers.map(file_digest, list(photos.values())), strict=True))
-    journals = [
-        Journal(target, each.recipe(), str(absolute(folder))) for each, target in zip(predictors, targets, strict=True)
-    ]
+    journals = [Journal(target, each.recipe(), source) for each, target in zip(predictors.value, targets, strict=True)]
     missing = list(workers.map(lambda journal: journal.missing(digests), journals))
-    tasks = [
-        (name, chosen) for name in photos if (chosen := [index for index, own in enumerate(missing) if name in own])
-    ]
+    names = [name for name in photos if any(name in own for own in missing)]
+    # On this machine, users' models run in the calling thread.
+    is_sent = [each.is_built_in or runners.is_remote for each in predictors.value]
 
-    def run(name: str, picture: Picture, chosen: list[int], built_in: bool) -> None:
-        for index in (index for index in chosen if predictors[index].is_built_in == built_in):
-            with blaming(photos[name]):
-                levels, seconds = predictors[index].predict(picture)
-            journals[index].write(name, digests[name], encode(levels), seconds)
+    def task(name: str, sent: bool) -> tuple[str, list[int]]:
+        chosen = [index for index, own in enumerate(missing) if name in own and is_sent[index] == sent]
+        return runners.located(photos[name]), chosen
 
-    def start(task: tuple[str, list[int]]) -> Array:
-        picture = Picture(coloured(given_photo(photos[task[0]], "photo")))
-        run(task[0], picture, task[1], built_in=True)
-        return picture.pixels
+    def write(name: str, made: _Map) -> None:
+        journals[made.model].write(name, digests[name], made.content, made.seconds)
 
-    # Users' models run in the calling thread, one call at a time.
-    for (name, chosen), pixels in workers.track(
-        zip(tasks, workers.stream(start, tasks), strict=True), len(tasks), "Predicting"
-    ):
-        run(name, Picture(pixels), chosen, built_in=False)
+    streamed = runners.stream(partial(_run, predictors), (task(name, True) for name in names))
+    with threads(_WRITERS) as writers:
+        for name, maps in workers.track(zip(names, streamed, strict=True), len(names), "Predicting"):
+            list(writers.map(partial(write, name), maps))
+            list(writers.map(partial(write, name), _run(predictors, task(name, False))))
     return [
         Predicted(journal.folder, len(own), len(photos) - len(own), journal.mean_seconds(photos))
         for journal, own in zip(journals, missing, strict=True)
     ]
+
+
+def _run(predictors: Shipped[list[Predictor]], task: tuple[str, list[int]]) -> list[_Map]:
+    path, chosen = task
+    if not chosen:
+        return []
+    picture, loaded, maps = Picture(coloured(given_photo(path, "photo"))), predictors.value, []
+    for index in chosen:
+        with blaming(path), one_at_a_time(loaded[index].is_built_in):
+            levels, seconds = loaded[index].predict(picture)
+        maps.append(_Map(index, encode(levels), seconds))
+    return maps

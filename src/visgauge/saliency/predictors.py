@@ -14,8 +14,10 @@ import numpy as np
 
 from visgauge.arrays import Array, as_array, read_npz
 from visgauge.errors import InputError, blaming, choose
+from visgauge.extras import optional
 from visgauge.networks import evaluating, is_module, weights_digest
 from visgauge.outputs import file_digest
+from visgauge.paths import PathLike
 from visgauge.pixels import narrowed
 from visgauge.plugins import is_plugin, plugin, users_code
 from visgauge.results import fingerprint
@@ -83,7 +85,7 @@ def _working(whole: Picture) -> Picture:
     return working_picture(whole.pixels)
 
 
-def load_predictor(model: Any, assets: Path | None, average: Callable[[], Array]) -> Predictor:
+def load_predictor(model: Any, assets: PathLike | None, average: Callable[[], Array]) -> Predictor:
     """`assets` is a folder that `train` wrote. `average` gives the masks' average map, if AAM is asked for."""
     if isinstance(model, str | Path) and str(model).lower().endswith(".onnx"):
         return _onnx(Path(model))
@@ -102,7 +104,7 @@ def load_predictor(model: Any, assets: Path | None, average: Callable[[], Array]
     if found.name == "AAM":
         learned: Mapping[str, Array] = {"average": average()}
     elif found.verification == RETRAINED:
-        learned = read_npz(assets / found.name / LEARNED_FILE) if assets else _packaged(found.name)
+        learned = read_npz(Path(assets, found.name, LEARNED_FILE)) if assets else _packaged(found.name)
     else:
         return Predictor(found.name, function, is_built_in=True)
     return Predictor(
@@ -125,10 +127,7 @@ def _planes(pixels: Array) -> Array:
 
 def _onnx(path: Path) -> Predictor:
     """Its input is RGB in 0..1 as (1, 3, height, width), resized if it names a size. Its first output is the map."""
-    try:
-        runtime = import_module("onnxruntime")
-    except ImportError:
-        raise InputError('ONNX files need onnxruntime; in a clone of Visgauge, run: pip install ".[onnx]"') from None
+    runtime = optional("onnxruntime", "onnx")
     digest = file_digest(path)
     with blaming(path), users_code():
         session = runtime.InferenceSession(path, providers=["CPUExecutionProvider"])

@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from visgauge.arrays import Array, npz_bytes
 from visgauge.errors import InputError, blaming, choose_several
-from visgauge.images import given_photo, read_image
+from visgauge.extras import optional
+from visgauge.images import given_photo
 from visgauge.outputs import Job
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike
@@ -26,6 +26,7 @@ from visgauge.saliency.blocks.filters import patches
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.folders import find_datasets
 from visgauge.saliency.inputs import as_mask, fitted
+from visgauge.saliency.layouts import read_mask
 from visgauge.saliency.measures.size_invariant import object_boxes
 from visgauge.saliency.models import aim, drfi, hdct, obj, sun
 from visgauge.saliency.photos import find_photos
@@ -53,8 +54,7 @@ class _Data:
 
         def load(index: int) -> Output:
             photo_path, mask_path = self.paths[index]
-            with blaming(mask_path):
-                mask = as_mask(*read_image(mask_path)).foreground * np.uint8(255)
+            mask = read_mask(mask_path).foreground * np.uint8(255)
             photo = coloured(given_photo(photo_path, "photo"))
             with blaming(photo_path):
                 picture = working_picture(fitted(photo, mask.shape))
@@ -95,10 +95,7 @@ def train(
 
 
 def _library(part: str) -> Any:
-    try:
-        return import_module(f"sklearn.{part}")
-    except ImportError:
-        raise InputError('Training needs scikit-learn; in a clone of Visgauge, run: pip install ".[train]"') from None
+    return optional(f"sklearn.{part}", "train")
 
 
 def _drfi(data: _Data) -> Learned:

@@ -11,7 +11,7 @@ from visgauge.arrays import Array, as_array
 from visgauge.errors import InputError, blaming, counted
 from visgauge.hpatches.descriptor_files import check_width
 from visgauge.hpatches.layouts import PATCH_SIDE
-from visgauge.plugins import users_code
+from visgauge.plugins import one_at_a_time, users_code
 from visgauge.results import fingerprint
 
 # Not a usual width, so that rows and columns swapped are noticed.
@@ -57,7 +57,7 @@ class Descriptor:
         return fingerprint([str(self.distance), str(self.batch_size), *self.made_of()], answers)
 
     def _batch(self, patches: Array) -> Array:
-        with users_code():
+        with users_code(), one_at_a_time(self.is_concurrent):
             # A user's function may work in place, and may hand out the same buffer each time.
             returned = self.function(patches if self.is_concurrent else patches.copy())
         try:

@@ -7,6 +7,7 @@ from typing import Any
 
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
+from visgauge.extras import optional
 from visgauge.hpatches.layouts import PATCH_SIDE
 from visgauge.hpatches.patches import network_input, resized
 from visgauge.networks import evaluating
@@ -26,10 +27,7 @@ def on_patches(module: Any, device: str | None) -> Callable[[Array], Any]:
 
 def learned(name: str, weights: Path | None) -> Any:
     """One of kornia's networks, on the GPU if there is one, with kornia's own weights or those in a file."""
-    try:
-        torch, features = import_module("torch"), import_module("kornia.feature")
-    except ImportError:
-        raise InputError('needs PyTorch and kornia; in a clone of Visgauge, run: pip install ".[learned]"') from None
+    torch, features = optional("torch", "learned"), optional("kornia.feature", "learned")
     network = getattr(features, LEARNED[name])
     if weights is None:
         try:

@@ -1,13 +1,12 @@
 """Robust homography estimators. Each call starts from a fixed seed, so the order of work changes no score."""
 
 from collections.abc import Callable
-from importlib import import_module
 from types import ModuleType
 
 import cv2
 
 from visgauge.arrays import Array
-from visgauge.errors import InputError
+from visgauge.extras import optional
 
 
 def _opencv(firsts: Array, seconds: Array, threshold: float) -> Array | None:
@@ -24,7 +23,4 @@ ESTIMATORS: dict[str, Callable[[Array, Array, float], Array | None]] = {"opencv"
 
 
 def library(estimator: str) -> ModuleType:
-    try:
-        return import_module({"opencv": "cv2"}.get(estimator, estimator))
-    except ImportError:
-        raise InputError('PoseLib is not installed; in a clone of Visgauge, run: pip install ".[poselib]"') from None
+    return cv2 if estimator == "opencv" else optional(estimator, estimator)

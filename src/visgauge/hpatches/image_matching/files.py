@@ -20,6 +20,7 @@ from visgauge.hpatches.image_matching.views import Photo
 from visgauge.hpatches.sequences.folders import IMAGE_SUFFIXES
 
 HDF5_SUFFIXES = (".h5", ".hdf5")
+_LARGEST_ARCHIVE = 2**32
 _WANTED = {name for names in (*FEATURE_KEYS, *MATCH_KEYS) for name in names} | {"matches", "matches0"}
 
 
@@ -39,7 +40,7 @@ def find_archive(photo: Photo, name: str, root: Path | None) -> Path:
 
 
 def read_archive(path: Path) -> dict[str, Array]:
-    return read_npz(path, _WANTED)
+    return read_npz(path, _WANTED, _LARGEST_ARCHIVE)
 
 
 def hloc_features(path: Path, photo: Photo) -> Features:
@@ -80,7 +81,7 @@ def _opened(path: Path) -> Iterator[Any]:
     with blaming(path), h5py.File(path, "r", locking=False) as file:
         try:
             yield file
-        except (AttributeError, IndexError, KeyError, TypeError) as error:
+        except (AttributeError, IndexError, KeyError, MemoryError, TypeError) as error:
             raise InputError(f"does not have hloc's layout ({error})") from None
 
 
