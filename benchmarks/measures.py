@@ -5,7 +5,6 @@ Run with the peer's Python and the arguments `peer FOLDER`, it gives the peer's 
 
 import json
 import os
-import sys
 import time
 import warnings
 from pathlib import Path
@@ -14,7 +13,7 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from benchmarks.timing import DATA, ROOT, header, require, row, run, step
+from benchmarks.timing import DATA, ROOT, header, hold_to_one_core, require, row, run, start, step
 
 HANDLERS = {
     "precision": "Precision",
@@ -51,8 +50,7 @@ def write(folder, width, count):
 
 def timed(folder, score, repeats=1):
     """Seconds for an image, and each image's scores, in each group."""
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    cv2.setNumThreads(1)
+    hold_to_one_core()
     images, found = [list(np.load(path).values()) for path in sorted(Path(folder).iterdir())], {}
     # The peer takes over a minute for one large map.
     skipped = ["Multi-scale IoU"] * (images[0][0].size > 1e6 and "QUICK" in os.environ)
@@ -61,9 +59,9 @@ def timed(folder, score, repeats=1):
         if group in skipped:
             continue
         score(group, images[:1] if repeats > 1 else [[each[::8, ::8].copy() for each in images[0]]])
-        start = time.perf_counter()
+        began = time.perf_counter()
         scores = score(group, chosen * repeats)[: len(chosen)]
-        found[group] = (time.perf_counter() - start) / (repeats * len(chosen)), scores
+        found[group] = (time.perf_counter() - began) / (repeats * len(chosen)), scores
     print(json.dumps(found))
 
 
@@ -112,19 +110,18 @@ def peer(folder):
 def cuts():
     from visgauge import saliency
 
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    cv2.setNumThreads(1)
+    hold_to_one_core()
     seconds = []
     for path in sorted(require(DATA / "saliency/PASCAL-S-30/images").iterdir())[:12]:
         photo = cv2.resize(cv2.imread(str(path))[:, :, ::-1], (400, 300), interpolation=cv2.INTER_AREA)
         levels = cv2.resize(
             cv2.imread(str(path.parents[1] / f"predictions/RBD/{path.stem}_wCtr_Optimized.png"), 0), (400, 300)
         )
-        start = time.perf_counter()
+        began = time.perf_counter()
         saliency.saliency_cut(photo, levels)
         middle = time.perf_counter()
         cv2.grabCut(photo, None, (20, 15, 360, 270), None, None, 4, cv2.GC_INIT_WITH_RECT)
-        seconds.append([middle - start, time.perf_counter() - middle])
+        seconds.append([middle - began, time.perf_counter() - middle])
     print(json.dumps(np.mean(seconds[1:], axis=0).tolist()))
 
 
@@ -155,4 +152,4 @@ def main():
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1] if sys.argv[1:] else "main"](*sys.argv[2:])
+    start(globals())

@@ -1,6 +1,5 @@
 """Each saliency model on 400 x 300 photos, on one core, beside scikit-image's segmentations."""
 
-import os
 import time
 from functools import partial
 
@@ -9,7 +8,7 @@ import numpy as np
 from skimage.segmentation import felzenszwalb, slic
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import DATA, header, require, row
+from benchmarks.timing import DATA, header, hold_to_one_core, require, row
 from visgauge import saliency
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.predictors import load_predictor
@@ -26,8 +25,7 @@ def milliseconds(function, photos):
 
 
 def main():
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    cv2.setNumThreads(1)
+    hold_to_one_core()
     threadpool_limits(1)
     paths = sorted(require(DATA / "saliency/PASCAL-S-30/images").iterdir())[:5]
     photos = [cv2.resize(cv2.imread(str(path))[:, :, ::-1], (400, 300), interpolation=cv2.INTER_AREA) for path in paths]

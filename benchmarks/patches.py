@@ -1,8 +1,6 @@
 """From photos to descriptors: annotating, building, describing, normalising and sampling."""
 
 import json
-import os
-import sys
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +9,19 @@ import cv2
 import numpy as np
 from skimage import data
 
-from benchmarks.timing import DATA, VISGAUGE, header, median_seconds, require, row, run, step
+from benchmarks.timing import (
+    DATA,
+    VISGAUGE,
+    fresh,
+    header,
+    hold_to_one_core,
+    median_seconds,
+    require,
+    row,
+    run,
+    start,
+    step,
+)
 from visgauge import hpatches
 
 REAL = DATA / "hpatches"
@@ -27,8 +37,7 @@ def mosaic(width, height):
 
 def one_core():
     """The library's figures, in a process that is held to one core."""
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    cv2.setNumThreads(1)
+    hold_to_one_core()
     rows = []
     for label, sequence in {
         "1000x1000": hpatches.make_sequence(mosaic(1000, 1000)),
@@ -64,17 +73,8 @@ def peer_script(patches, out):
         np.savetxt(Path(out, f"{path.parent.name}-{path.stem}.csv"), rows, "%d", ",")
 
 
-def fresh(root, *arguments, repeats=3):
-    """Each run gets a new folder, since it would otherwise resume."""
-    runs = []
-    for _ in range(repeats):
-        with TemporaryDirectory(dir=root) as out:
-            runs.append(run([*COMMAND, *arguments, "--out", out]))
-    return sorted(runs)[repeats // 2]
-
-
-def report(label, finished, *more):
-    row(label, f"{finished.seconds:.1f} s", f"{finished.megabytes:.0f} MB", *more)
+def report(label, finished):
+    row(label, *finished.cells())
 
 
 def linked(folder, names):
@@ -89,23 +89,21 @@ def large_photos(folder):
     hpatches.make_sequence(cv2.resize(mosaic(1024, 768), (4000, 3000), interpolation=cv2.INTER_CUBIC)).save(folder)
 
 
-def main(root):
+def measure(root):
     require(REAL)
     header("Library, one core", "Time", "Beside OpenCV's SIFT loop")
     for cells in step("patches", "one_core").parsed():
         row(*cells)
     step("patches", "large_photos", root / "large")
     header("Command", "Time", "Peak memory")
-    report("annotate, v_bird", fresh(root, "annotate", REAL / "sequences/v_bird"))
-    report("annotate, 4000x3000", fresh(root, "annotate", root / "large"))
-    report("build, four real sequences", fresh(root, "build", REAL / "sequences"))
-    report("build, 4000x3000", fresh(root, "build", root / "large"))
-    for count in (2, 12):
-        patches = linked(root / f"patches-{count}", [f"i_{index}" for index in range(count)])
-        report(f"describe sift, {count} sequences", fresh(root, "describe", patches, "--descriptors", "sift"))
+    report("annotate, v_bird", fresh("hpatches", "annotate", REAL / "sequences/v_bird"))
+    report("annotate, 4000x3000", fresh("hpatches", "annotate", root / "large"))
+    report("build, four real sequences", fresh("hpatches", "build", REAL / "sequences"))
+    report("build, 4000x3000", fresh("hpatches", "build", root / "large"))
+    linked(root / "patches-2", ["i_0", "i_1"])
     report(
         "describe sift as CSV, 2 sequences",
-        fresh(root, "describe", root / "patches-2", "--descriptors", "sift", "--format", "csv"),
+        fresh("hpatches", "describe", root / "patches-2", "--descriptors", "sift", "--format", "csv"),
     )
     report("OpenCV's SIFT loop as CSV, 2 sequences", step("patches", "peer_script", root / "patches-2", root))
     run([*COMMAND, "describe", REAL / "patches", "--descriptors", "sift", "--out", root])
@@ -117,9 +115,10 @@ def main(root):
         report(f"evaluate matching, split a {' '.join(options)}", run([*evaluate, *options]))
 
 
+def main():
+    with TemporaryDirectory() as folder:
+        measure(Path(folder))
+
+
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        globals()[sys.argv[1]](*sys.argv[2:])
-    else:
-        with TemporaryDirectory() as folder:
-            main(Path(folder))
+    start(globals())

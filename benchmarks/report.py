@@ -1,7 +1,6 @@
 """The report at the size of a large paper: its statistics, the whole command, and the page in Chromium."""
 
 import shutil
-import sys
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.timing import DATA, VISGAUGE, header, require, row, run, step
+from benchmarks.timing import DATA, VISGAUGE, header, require, row, run, start, step
 from visgauge import Result, bootstrap, saliency
 
 METHODS = 40
@@ -35,10 +34,10 @@ def write(folder, datasets, images):
 
 
 def statistics(folder):
-    result, start = Result.load(folder), time.perf_counter()
+    result, began = Result.load(folder), time.perf_counter()
     for name in result.datasets:
         bootstrap(result, name)
-    print(time.perf_counter() - start)
+    print(time.perf_counter() - began)
 
 
 def browse(page):
@@ -47,9 +46,9 @@ def browse(page):
 
     with sync_playwright() as driver:
         tab = driver.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"]).new_page()
-        start = time.perf_counter()
+        began = time.perf_counter()
         tab.goto(page.as_uri())
-        opened = time.perf_counter() - start
+        opened = time.perf_counter() - began
         clicked = "(button) => { const start = performance.now(); button.click(); document.body.offsetHeight; "
         clicked += "return performance.now() - start; }"
         return opened, max(
@@ -57,9 +56,9 @@ def browse(page):
         ) / 1e3
 
 
-def main(root):
+def measure(root):
     header("Run", "Statistics", "Whole command", "Peak memory", "Page", "Opening it", "Slowest click")
-    for datasets, images in ((1, 10_000), (6, 2000)):
+    for datasets, images in ((1, 300), (1, 10_000), (6, 2000)):
         folder, out = root / f"run-{datasets}", root / f"report-{datasets}"
         step("report", "write", folder, datasets, images)
         seconds, whole = step("report", "statistics", folder).parsed(), run([*VISGAUGE, "report", folder, "--out", out])
@@ -74,9 +73,10 @@ def main(root):
         )
 
 
+def main():
+    with TemporaryDirectory() as folder:
+        measure(Path(folder))
+
+
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        globals()[sys.argv[1]](*sys.argv[2:])
-    else:
-        with TemporaryDirectory() as temporary:
-            main(Path(temporary))
+    start(globals())

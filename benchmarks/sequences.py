@@ -1,7 +1,6 @@
 """The full-sequence benchmark from stored features, beside OpenCV's cross-checked matcher and a NumPy scoring loop."""
 
 import json
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +8,7 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from benchmarks.timing import DATA, VISGAUGE, header, require, row, run, step
+from benchmarks.timing import DATA, VISGAUGE, header, require, row, run, start, step
 
 SEQUENCES = DATA / "hpatches" / "sequences"
 # Keypoints in an image, sequences, and the kind of descriptor.
@@ -43,7 +42,7 @@ def write(root, count, sequences, kind):
 
 def peer(root, distance):
     matcher, shares = cv2.BFMatcher({"l2": cv2.NORM_L2, "hamming": cv2.NORM_HAMMING}[distance], crossCheck=True), []
-    start = time.perf_counter()
+    began = time.perf_counter()
     for folder in sorted(Path(root).iterdir()):
         first = dict(np.load(folder / "1.ppm.ours"))
         for image in range(2, 7):
@@ -53,16 +52,16 @@ def peer(root, distance):
             mapped = cv2.perspectiveTransform(first["keypoints"][own][None], np.loadtxt(folder / f"H_1_{image}"))[0]
             errors = np.linalg.norm(mapped - second["keypoints"][other], axis=1)
             shares.append([np.mean(errors <= pixels) for pixels in range(1, 11)])
-    print(json.dumps([time.perf_counter() - start, np.mean(shares, axis=0).tolist()]))
+    print(json.dumps([time.perf_counter() - began, np.mean(shares, axis=0).tolist()]))
 
 
 def library(root, distance):
     from visgauge import hpatches
 
     for _ in range(2):
-        start = time.perf_counter()
+        began = time.perf_counter()
         result = hpatches.evaluate_sequences(root, "ours", distance=distance)
-    print(json.dumps([time.perf_counter() - start, list(result.scores().values())]))
+    print(json.dumps([time.perf_counter() - began, list(result.scores().values())]))
 
 
 def main():
@@ -87,4 +86,4 @@ def main():
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1] if sys.argv[1:] else "main"](*sys.argv[2:])
+    start(globals())

@@ -7,12 +7,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("VISGAUGE_DATA", ROOT.parent / "shared" / "data"))
 VISGAUGE = [sys.executable, "-m", "visgauge"]
-REPEATS = 5
+REPEATS = 3
 # These pin OpenBLAS to older instructions.
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
 
@@ -24,6 +25,9 @@ class Run(NamedTuple):
 
     def parsed(self):
         return json.loads(self.output)
+
+    def cells(self):
+        return f"{self.seconds:.{1 if self.seconds > 10 else 2}f} s", f"{self.megabytes:,.0f} MB"
 
 
 def megabytes(usage):
@@ -50,6 +54,15 @@ def median_run(command):
     return sorted(run(command) for _ in range(REPEATS))[REPEATS // 2]
 
 
+def fresh(*arguments, repeats=REPEATS):
+    """The median run of a command that writes. Each gets a new folder, since it would otherwise resume."""
+    runs = []
+    for _ in range(repeats):
+        with TemporaryDirectory() as out:
+            runs.append(run([*VISGAUGE, *arguments, "--out", out]))
+    return sorted(runs)[repeats // 2]
+
+
 def median_seconds(function):
     function()
     durations = []
@@ -63,6 +76,18 @@ def median_seconds(function):
 def step(module, *arguments):
     """Run part of a benchmark in a process of its own, which keeps its memory out of the other figures."""
     return run([sys.executable, "-m", f"benchmarks.{module}", *arguments])
+
+
+def start(functions):
+    """Run a module's `main`, or the step that its arguments name."""
+    functions[sys.argv[1] if sys.argv[1:] else "main"](*sys.argv[2:])
+
+
+def hold_to_one_core():
+    import cv2
+
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
 
 
 def row(*cells):

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.hpatches import samples
 from tests.saliency.samples import write_maps, write_masks
 from visgauge import Result
 
@@ -79,3 +80,33 @@ def test_compiling_happens_once_and_says_so(evaluate, tmp_path):
 def test_the_command_line_loads_nothing_heavy_before_it_must():
     code = "import sys, visgauge.cli; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_commands_forked_workers_give_what_threads_do(command, tmp_path):
+    names = [f"{index}.png" for index in range(40)]
+    masks, maps = write_masks(tmp_path / "masks", names), write_maps(tmp_path / "ours", names)
+    patches = samples.write_patches(tmp_path / "patches", samples.patches())
+
+    def forking(*arguments):
+        finished = subprocess.run(
+            [sys.executable, "-m", "visgauge", *map(str, arguments)], capture_output=True, text=True
+        )
+        return finished.returncode, finished.stdout, finished.stderr
+
+    for run, out in ((command, tmp_path / "threads"), (forking, tmp_path / "forks")):
+        assert (
+            run("saliency", "predict", maps, "--models", "GMR,AAM", "--masks", masks, "--out", out, "--workers", 2)[0]
+            == 0
+        )
+        assert (
+            run("hpatches", "describe", patches, "--descriptors", "opencv-sift", "--out", out, "--workers", 2)[0] == 0
+        )
+    threads, forks = (
+        {path: content for path, content in samples.contents(tmp_path / name).items() if "journal" not in path.name}
+        for name in ("threads", "forks")
+    )
+    assert threads == forks
+    evaluate = ("saliency", "evaluate", masks, maps, "--format", "json", "--workers", 2)
+    assert forking(*evaluate)[:2] == command(*evaluate)[:2]
+    (maps / "30.png").write_text("damaged")
+    assert forking(*evaluate) == command(*evaluate)

@@ -155,7 +155,8 @@ def test_curves_toggle_and_answer_the_mouse(page):
     page.locator(".key", has_text="third").click()
     assert page.evaluate(visible) == 4
     page.locator(".plots svg").first.scroll_into_view_if_needed()
-    start = "(path) => path.getPointAtLength(0).matrixTransform(path.getScreenCTM()).toJSON()"
+    start = "(path) => DOMPoint.fromPoint(path.getPointAtLength(0))"
+    start += ".matrixTransform(path.getScreenCTM()).toJSON()"
     x, y = map(page.locator(".curve").first.evaluate(start).get, "xy")
     page.mouse.move(x - 1, y)
     assert page.locator("#tip").text_content().startswith("third: Precision 0.3")

@@ -10,6 +10,7 @@ from concurrent.futures import CancelledError
 from contextlib import chdir, contextmanager
 from functools import cached_property, lru_cache
 from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 from visgauge import __version__
 from visgauge.errors import InputError, blaming
@@ -22,6 +23,8 @@ Value = TypeVar("Value")
 _TASKS_AHEAD = 256
 _PATIENCE = 10
 _making = threading.Lock()
+# A forked worker has these already.
+_made_here: WeakValueDictionary[str, "Shipped[Any]"] = WeakValueDictionary()
 
 
 @contextmanager
@@ -58,7 +61,8 @@ class Shipped(Generic[Value]):
     """Something costly, such as models. It travels as the call that makes it, and each worker makes it once."""
 
     def __init__(self, make: Callable[[], Value], made: Value | None = None) -> None:
-        self._make = make
+        self._make, self._token = make, secrets.token_hex()
+        _made_here[self._token] = self
         self.value = make() if made is None else made
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -67,18 +71,22 @@ class Shipped(Generic[Value]):
     @cached_property
     def _packed(self) -> tuple[str, str, bytes]:
         # As bytes, so that the scheduler, which unpacks tasks too, imports nothing of the user's.
+        import cloudpickle
+
         with blaming("sending the methods to the cluster"), users_code():
-            return secrets.token_hex(), os.getcwd(), optional("cloudpickle", "cluster").dumps(self._make)
+            return self._token, os.getcwd(), cloudpickle.dumps(self._make)
 
 
 class _Parcel:
     """What a `Shipped` arrives as."""
 
-    def __init__(self, *packed: str | bytes) -> None:
-        self._packed = packed
+    def __init__(self, token: str, folder: str, make: bytes) -> None:
+        self._packed = token, folder, make
 
     @property
     def value(self) -> Any:
+        if inherited := _made_here.get(self._packed[0]):
+            return inherited.value
         with _making:
             return _remade(*self._packed)
 

@@ -4,9 +4,13 @@ Numba's cache misses edits to a callee in another file, so a kernel calls only h
 """
 
 import logging
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial, wraps
+from importlib import import_module
+from types import ModuleType
 from typing import Any, ParamSpec, TypeVar
 
 import numba
@@ -63,6 +67,25 @@ def kernel(
 def helper(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
     """Mark a function that only kernels call. It is compiled with its caller's options."""
     return numba.njit(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def load(module: ModuleType) -> None:
+    """Have a module's kernels ready now."""
+    _build(module.__name__)
+
+
+def skip_blas_probe() -> None:
+    """Numba imports `scipy.linalg` to see whether it has BLAS. That is a fifth of a short run, and no kernel needs it.
+
+    Call this while no other thread imports.
+    """
+    if (probed := "scipy.linalg.cython_blas") not in sys.modules:
+        sys.modules[probed] = None  # type: ignore[assignment]
+        try:
+            with suppress(ImportError):
+                import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[probed]
 
 
 def _compile(compiler: Callable[..., Any], function: Callable[..., Any]) -> Any:

@@ -1,7 +1,9 @@
 """All parallel work goes through `Workers`."""
 
 import os
+import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -14,6 +16,7 @@ from visgauge.paths import PathLike
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+_may_fork = False
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Workers:
     @property
     def neighbours(self) -> int:
         """How many tasks share one interpreter. A cluster's workers are best run with one thread each."""
-        return 1 if self.is_remote else self.count
+        return self.count if isinstance(self.executor, ThreadPoolExecutor) else 1
 
     def located(self, path: PathLike) -> str:
         """A path as these workers find it."""
@@ -77,9 +80,58 @@ def threads(count: int | None, *, progress: bool = False) -> Iterator[Workers]:
     if count == 1:
         yield Workers(progress=progress)
         return
-    executor = ThreadPoolExecutor(count)
-    try:
+    with _running(ThreadPoolExecutor(count)) as executor:
         yield Workers(executor, count, progress)
+
+
+def allow_forking() -> None:
+    """Only whoever owns the process can know that it is safe to copy."""
+    global _may_fork
+    _may_fork = sys.platform == "linux"
+
+
+@contextmanager
+def processes(workers: Workers, most: int) -> Iterator[Workers]:
+    """Copies of this process in place of some threads, for work that often holds the GIL, where that is allowed.
+
+    They inherit what has been loaded so far. Functions and items must pickle.
+    """
+    if not _may_fork or (count := min(workers.neighbours, most)) < 2:
+        yield workers
+        return
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    import cv2
+
+    # A copy would lack OpenCV's own threads.
+    cv2.setNumThreads(0)
+    with _running(ProcessPoolExecutor(count, get_context("fork"), _follow_parent)) as executor:
+        try:
+            # This forks now, before a progress bar's thread starts.
+            executor.submit(int).result()
+            yield Workers(executor, count, workers.progress)
+        except BrokenProcessPool:
+            raise InputError("A worker was ended, perhaps for want of memory. Fewer --workers need less.") from None
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does."""
+    from multiprocessing import parent_process
+
+    def wait() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
+
+
+@contextmanager
+def _running(executor: Executor) -> Iterator[Executor]:
+    try:
+        yield executor
     finally:
         # After an error, queued work is dropped. After Ctrl-C, running work is not waited for either.
         executor.shutdown(not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, strategies
 
 from tests.hpatches import reference
-from visgauge.hpatches import distances
+from visgauge.hpatches import distances, integer_blocks
 from visgauge.hpatches.distances import Queries, Space, pack_bits
 
 
@@ -84,3 +84,35 @@ def test_hamming_counts_differing_bits(size, seed, one_per_column):
     )
     space = Space(pack_bits(table, one_per_column=one_per_column), "hamming")
     check(space, queries, reference.distances(table[:queries], table[queries:], "hamming"))
+
+
+@pytest.mark.parametrize("distance", ["l2", "l1"])
+@given(strategies.integers(1, 12), strategies.integers(16, 70), strategies.integers(1, 200), seeds)
+def test_blocks_of_integers_are_exact_up_to_their_extents(distance, queries, candidates, width, seed):
+    random = np.random.default_rng(seed)
+    rows = random.normal(size=(queries + candidates, width))
+    rows[queries] = -rows[0]
+    rows /= np.linalg.norm(rows, {"l2": 2, "l1": np.inf}[distance], axis=1, keepdims=True)
+    first = (rows[:queries] * integer_blocks.QUERY_EXTENT[distance]).astype(np.float32)
+    second = (rows[queries:] * integer_blocks.CANDIDATE_EXTENT[distance]).astype(np.float32)
+    out = np.empty((queries, candidates), np.float32)
+    operands = (
+        integer_blocks.as_queries(first, width, 1, distance),
+        integer_blocks.as_candidates(second, width, 1, distance),
+    )
+    integer_blocks.block(*operands, distance == "l2", 0.25, out)
+    expected = reference.distances(np.rint(first), np.rint(second), distance) / 4
+    np.testing.assert_array_equal(out, expected.astype(np.float32))
+
+
+@pytest.mark.parametrize("distance", ["l2", "l1"])
+@pytest.mark.parametrize("is_fast", [True, False])
+@given(strategies.integers(2, 130), strategies.sampled_from([1e-3, 1e-5, 1e-9]), seeds)
+def test_candidates_closer_together_than_a_rounding_step(distance, is_fast, width, gap, seed):
+    random = np.random.default_rng(seed)
+    table = random.normal(size=(120, width))
+    table[40:] = table[random.integers(0, 40, 8)].repeat(10, axis=0) + random.choice([0, 0.5])
+    table[40:] += gap * random.normal(size=(80, width))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(integer_blocks, "IS_FAST", is_fast)
+        check_table(table, 40, distance)

@@ -12,6 +12,7 @@ import typer
 from visgauge import __version__
 from visgauge.cli import demo, download, hpatches, report, saliency
 from visgauge.errors import InputError, printable
+from visgauge.parallel import allow_forking
 
 _INTERRUPTED = 130
 
@@ -54,6 +55,7 @@ def main() -> None:
     # Numba makes many objects and little garbage; collecting them slows both the start and the exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    allow_forking()
     # A redirected stream on Windows would otherwise fail on names outside its code page.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -23,7 +23,7 @@ from visgauge.hpatches.patches import as_patches
 from visgauge.hpatches.sources import Source, find_patches
 from visgauge.hpatches.splits import OFFICIAL_SPLITS
 from visgauge.outputs import Job, check_apart, mark, whole_file
-from visgauge.parallel import Workers, threads
+from visgauge.parallel import Workers, processes, threads
 from visgauge.paths import PathLike, folder_name
 
 _KIND = "descriptors"
@@ -104,12 +104,13 @@ def describe_folder(
         waiting = zip(chosen.test, pool.map(waiting_for, chosen.test), strict=True)
         plan = {sequence: jobs for sequence, jobs in waiting if jobs}
         tasks = [(sequence, stack, list(jobs)) for sequence, jobs in plan.items() for stack in STACKS]
-        described = describe_stacks(source, loaded, tasks, describers)
-        for sequence, jobs in pool.track(plan.items(), len(plan), "Describing"):
-            by_writer = list(zip(*islice(described, len(STACKS)), strict=True))
-            source.check_lengths(sequence, by_writer[0])
-            for (index, job), stacks in zip(jobs.items(), by_writer, strict=True):
-                writers[index].write(job, stacks, pool)
+        with processes(describers, len(tasks) * all(each.is_concurrent for each in loaded.value)) as forked:
+            described = describe_stacks(source, loaded, tasks, forked)
+            for sequence, jobs in pool.track(plan.items(), len(plan), "Describing"):
+                by_writer = list(zip(*islice(described, len(STACKS)), strict=True))
+                source.check_lengths(sequence, by_writer[0])
+                for (index, job), stacks in zip(jobs.items(), by_writer, strict=True):
+                    writers[index].write(job, stacks, pool)
     for writer in writers:
         writer.write_record()
         mark(writer.folder, finished=True)

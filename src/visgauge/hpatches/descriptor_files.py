@@ -101,4 +101,4 @@ def _check_first_row(cells: list[str]) -> None:
 def _numbers(text: delimited.Text, width: int, kind: pyarrow.DataType) -> Array:
     types = {column: kind if column < width else pyarrow.null() for column in range(len(text.first_row))}
     columns = delimited.parse(text, types, has_header=False)
-    return np.asarray(columns.to_tensor())
+    return np.asarray(columns.to_tensor(row_major=False))

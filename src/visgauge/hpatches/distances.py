@@ -2,7 +2,8 @@
 
 All pairs of two sets of rows are first *estimated* in float32, for L2 by one matrix product. An estimate of a distance
 d is off by at most `slack + relative * d`. Only the comparisons which that leaves in doubt are settled in float64.
-Small whole numbers, and bits, are estimated exactly.
+Small whole numbers, and bits, are estimated exactly. Where it is faster and leaves little in doubt, the rows are
+rounded to 16 bits first, with an error of the same form.
 
 "l2" is the squared distance throughout, which ranks the same.
 """
@@ -15,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from visgauge.arrays import Array
-from visgauge.hpatches import kernels
+from visgauge.hpatches import integer_blocks, kernels
 
 # Each distance, and what fills a block of its estimates.
 DISTANCES: dict[str, Callable[[Array, Array, Array], object]] = {
@@ -31,6 +32,8 @@ _SCALED_EXPONENT = 30
 _BLOCK_SIZE = 2**20
 _CANDIDATES_AT_ONCE = 2048
 _ROWS_FOR_CENTRE = 15
+_SMALLEST_EXTENT = 1e-6
+_SAMPLED_PAIRS = 256
 
 
 def pack_bits(values: Array, *, one_per_column: bool) -> Array:
@@ -66,6 +69,12 @@ class _Operand(NamedTuple):
     prepared: Array
     norms: Array
     is_exact: bool
+    extent: float = 0.0
+
+
+class _Error(NamedTuple):
+    slack: Array  # for each query
+    relative: float
 
 
 class Queries:
@@ -81,14 +90,18 @@ class Queries:
             # The error grows with the distance from the centre. A median is not pulled away by an outlier.
             sample = np.sort(space.table[rows[:: len(rows) // _ROWS_FOR_CENTRE + 1]], axis=0)
             self._centre = sample[len(sample) // 2].astype(np.float64)
-        self._left, norms, self._is_exact = self._operand(rows)
+        own = self._operand(rows)
+        self._left, norms, self._is_exact = own.prepared, own.norms, own.is_exact
+        # With w columns, rounding costs under (3w + 16) 2^-24 (|q|^p + |c|^p), and |c|^p <= 2 |q|^p + 2d.
+        relative = 2 * (3 * space.table.shape[1] + 16) * _ROUNDOFF
+        self._fine = self._coarse = _Error(1.5 * relative * norms + _UNDERFLOW, relative)
+        self._factor = 0.0  # what prepared values are multiplied by before they are rounded, if they are
+        if integer_blocks.IS_FAST and own.extent > _SMALLEST_EXTENT:
+            self._round(own)
         if space.distance == "l2":
             # (-2q, 1, |q|^2) times (c, |c|^2, 1) is the squared distance.
             self._left *= -2
             self._left[:, -2], self._left[:, -1] = 1, norms
-        # With w columns, rounding costs under (3w + 16) 2^-24 (|q|^p + |c|^p), and |c|^p <= 2 |q|^p + 2d.
-        self._relative = 2 * (3 * space.table.shape[1] + 16) * _ROUNDOFF
-        self._slack = 1.5 * self._relative * norms + _UNDERFLOW
 
     def nearest(self, candidates: Array, two_least: Array | None = None) -> tuple[Array, Array]:
         """For each query, the position of its nearest candidate (the first, in a tie) and their distance.
@@ -97,10 +110,10 @@ class Queries:
         """
         other = self._operand(candidates)
         exact = self._is_exact and other.is_exact
-        growth = (1 + self._relative) / (1 - self._relative)
-        margins = (growth + 1) * self._slack
+        growth = (1 + self._coarse.relative) / (1 - self._coarse.relative)
+        margins = (growth + 1) * self._coarse.slack
         nearest, distances = np.empty(len(self._rows), np.int32), np.empty(len(self._rows))
-        for part, block in self._blocks(other):
+        for part, block in self._blocks(other, may_round=True):
             if two_least is not None:
                 kernels.two_least(block, two_least)
             listed = self._list(len(block) if exact else block.size)
@@ -124,7 +137,7 @@ class Queries:
         # One pass serves both directions, unless another query may be as near to the candidate as this one is.
         least, second = np.hstack(bounds)[:, nearest]
         scaled = distances * self._unit
-        doubt = self._slack.max() + self._relative * scaled
+        doubt = self._coarse.slack.max() + self._coarse.relative * scaled
         is_mutual = least >= scaled - doubt
         if len(unsure := np.flatnonzero(is_mutual & (second <= scaled + doubt))):
             contested, each = np.unique(nearest[unsure], return_inverse=True)
@@ -139,7 +152,8 @@ class Queries:
             other = self._operand(tile)
             exact = self._is_exact and other.is_exact
             bands = self._bands(thresholds, exact)
-            for part, block in self._blocks(other):
+            # Thresholds lie among many candidates, too many of which rounding would leave in doubt.
+            for part, block in self._blocks(other, may_round=exact):
                 listed = self._list(0 if exact else block.size * thresholds.shape[1])
                 if length := kernels.count_below(block, bands[part], exact, counts[part], listed):
                     slots, columns = listed[:, :length]
@@ -148,6 +162,28 @@ class Queries:
                     tally[:, 0] += np.bincount(slots[found < limits], minlength=len(tally))
                     tally[:, 1] += np.bincount(slots[found <= limits], minlength=len(tally))
         return counts
+
+    def _round(self, own: _Operand) -> None:
+        """Keep the queries in 16 bits too, unless the error of that is large beside their distances to each other."""
+        distance, width = self._space.distance, self._space.table.shape[1]
+        # A power of two, so that small whole numbers stay exact.
+        factor = math.ldexp(0.5, math.frexp(integer_blocks.QUERY_EXTENT[distance] / own.extent)[1])
+        # Each value moves by half a step. So an L1 distance moves by e = w steps, and an L2 one by e = sqrt(w) steps,
+        # whose square then moves by 2 e sqrt(d) + e^2 <= r d + e^2 (1 + 1 / r), for any r.
+        moved, relative = width / factor, 0.0
+        if distance == "l2":
+            relative = min(math.sqrt(width) / factor / own.extent, 0.1)
+            moved = width / factor**2 * (1 + 1 / relative)
+        if own.is_exact:
+            if factor * self._scale < 1:
+                return
+        else:
+            sample = self._rows[:: len(self._rows) // _SAMPLED_PAIRS + 1].copy()
+            gaps = np.sort(self._space.between(sample, np.roll(sample, len(sample) // 2))) * self._unit
+            if gaps[len(gaps) // 50] < 16 * moved:
+                return
+        self._factor, self._rounded = factor, integer_blocks.as_queries(own.prepared, width, factor, distance)
+        self._coarse = _Error(2 * self._fine.slack + moved, 2 * self._fine.relative + relative)
 
     def _list(self, length: int) -> Array:
         """Room for the worst case. Little of it is ever touched, but fresh pages are slow, so it is reused."""
@@ -161,7 +197,7 @@ class Queries:
             bands = np.stack([np.ceil(thresholds), np.floor(thresholds)], axis=-1) * self._unit
         else:
             scaled = thresholds * self._unit
-            doubt = self._slack[:, None] + self._relative * scaled
+            doubt = self._fine.slack[:, None] + self._fine.relative * scaled
             bands = np.stack([scaled - doubt, scaled + doubt], axis=-1)
         return bands.astype(np.float32)
 
@@ -176,19 +212,28 @@ class Queries:
         if is_l2:
             prepared[:, -2] = norms = np.vecdot(centred, centred)
             prepared[:, -1] = 1
+            extent = math.sqrt(norms.max())
         else:
-            prepared[:, width:], norms = 0, np.abs(centred).sum(axis=1)
+            sizes = np.abs(centred)
+            prepared[:, width:], norms, extent = 0, sizes.sum(axis=1), float(sizes.max())
         # No partial sum exceeds four times the largest norm, and float32 holds whole numbers up to 2^24.
         is_exact = is_whole and 4 * float(norms.max()) < self._unit / _ROUNDOFF and self._unit > _UNDERFLOW
-        return _Operand(prepared, norms.astype(np.float64), is_exact)
+        return _Operand(prepared, norms.astype(np.float64), is_exact, extent)
 
-    def _blocks(self, other: _Operand) -> Iterator[tuple[slice, Array]]:
+    def _blocks(self, other: _Operand, *, may_round: bool) -> Iterator[tuple[slice, Array]]:
         """Estimate the distances of as many queries at a time as stay in the processor's cache."""
-        right = other.prepared.T if self._space.distance == "l2" else np.ascontiguousarray(other.prepared.T)
-        queries, candidates = len(self._left), len(other.prepared)
+        distance, queries, candidates = self._space.distance, len(self._left), len(other.prepared)
+        is_rounded = may_round and self._factor > 0 and candidates >= integer_blocks.LANES
+        if is_rounded := is_rounded and other.extent * self._factor <= integer_blocks.CANDIDATE_EXTENT[distance]:
+            right = integer_blocks.as_candidates(other.prepared, self._space.table.shape[1], self._factor, distance)
+        else:
+            right = other.prepared.T if distance == "l2" else np.ascontiguousarray(other.prepared.T)
         step = math.ceil(queries / math.ceil(queries * candidates / _BLOCK_SIZE))
-        buffer = np.empty((step, candidates), np.float32)
+        buffer, is_l2 = np.empty((step, candidates), np.float32), distance == "l2"
         for start in range(0, queries, step):
             part, block = slice(start, start + step), buffer[: queries - start]
-            DISTANCES[self._space.distance](self._left[part], right, block)
+            if is_rounded:
+                integer_blocks.block(self._rounded[part], right, is_l2, self._factor ** (-2 if is_l2 else -1), block)
+            else:
+                DISTANCES[distance](self._left[part], right, block)
             yield part, block

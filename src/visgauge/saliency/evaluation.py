@@ -10,15 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from visgauge import compiling
 from visgauge.arrays import Array
 from visgauge.cluster import spread
 from visgauge.errors import InputError, blaming, some_of
 from visgauge.images import encode, given_photo, read_image
 from visgauge.outputs import Job, check_apart, read_journal
-from visgauge.parallel import Workers, threads
+from visgauge.parallel import Workers, processes, threads
 from visgauge.paths import PathLike, absolute, folder_name
 from visgauge.pixels import coloured
 from visgauge.results import Dataset, Entry, Result
+from visgauge.saliency import kernels
 from visgauge.saliency.counting import MASK_RECORD, count_maps, map_record, mask_record
 from visgauge.saliency.folders import DatasetFolder, find
 from visgauge.saliency.inputs import as_map, fitted
@@ -29,7 +31,7 @@ from visgauge.saliency.pixel_work import Prediction, Scene
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.summary import make_dataset, make_entry, make_result
 
-_MASKS_PER_TASK, _MASKS_PER_REMOTE_TASK = 4, 32
+_MASKS_PER_TASK, _TASKS_PER_WORKER, _FILES_FOR_A_PROCESS = 16, 16, 32
 _MAP_BYTES_AT_ONCE = 2**25
 
 
@@ -73,7 +75,16 @@ def evaluate(
     jobs = [_cut_jobs(save_cuts, folder, chosen) for folder in folders]
     # The workers use every core already.
     limits = threadpool_limits(1, "blas") if chosen.tallies else nullcontext()
-    with threads(workers, progress=progress) as pool, limits, spread(scheduler, pool) as readers:
+    # Decoding holds the GIL, and is half the work unless the measures have tallies.
+    files = 0 if chosen.tallies else sum(len(each.images) * (1 + len(each.methods)) for each in folders)
+    if scheduler is None:
+        compiling.load(kernels)
+    with (
+        threads(workers, progress=progress) as pool,
+        limits,
+        spread(scheduler, pool) as chosen_workers,
+        processes(chosen_workers, files // _FILES_FOR_A_PROCESS) as readers,
+    ):
         scored = [
             _score_dataset(*each, chosen, readers, pool, notes) for each in zip(folders, photos, jobs, strict=True)
         ]
@@ -110,7 +121,7 @@ def _score_dataset(
         [photo and readers.located(photo), *(os.path.join(folder, files[image]) for folder, files in folders)]
         for image, photo in zip(source.images, photos or [""] * len(source.images), strict=True)
     ]
-    step = 1 if photos else _MASKS_PER_REMOTE_TASK if readers.is_remote else _MASKS_PER_TASK
+    step = 1 if photos else min(len(paths) // (_TASKS_PER_WORKER * workers.count) + 1, _MASKS_PER_TASK)
     parts = [slice(start, start + step) for start in range(0, len(paths), step)]
     masks = np.empty(len(paths), MASK_RECORD)
     maps = np.empty((len(source.methods), len(paths)), map_record(protocol.tallies))

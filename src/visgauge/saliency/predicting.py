@@ -15,7 +15,7 @@ from visgauge.cluster import Shipped, spread
 from visgauge.errors import InputError, blaming, some_of
 from visgauge.images import encode, given_photo
 from visgauge.outputs import Journal, check_apart, file_digest
-from visgauge.parallel import Workers, threads
+from visgauge.parallel import Workers, processes, threads
 from visgauge.paths import PathLike, absolute, folder_name, given_folders, listing, natural_order
 from visgauge.pixels import coloured
 from visgauge.plugins import check_names, named_methods, one_at_a_time
@@ -161,8 +161,8 @@ def _predict_all(
     def write(name: str, made: _Map) -> None:
         journals[made.model].write(name, digests[name], made.content, made.seconds)
 
-    streamed = runners.stream(partial(_run, predictors), (task(name, True) for name in names))
-    with threads(_WRITERS) as writers:
+    with processes(runners, len(names) * all(is_sent)) as forked, threads(_WRITERS) as writers:
+        streamed = forked.stream(partial(_run, predictors), (task(name, True) for name in names))
         for name, maps in workers.track(zip(names, streamed, strict=True), len(names), "Predicting"):
             list(writers.map(partial(write, name), maps))
             list(writers.map(partial(write, name), _run(predictors, task(name, False))))
