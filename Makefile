@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/visgauge demo
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .
@@ -29,13 +29,4 @@ lint: install
 	touch $@
 
 benchmark: install .venv-peer/.installed
-	$(BIN)/python -m benchmarks.saliency
-	$(BIN)/python -m benchmarks.measures
-	$(BIN)/python -m benchmarks.models
-	$(BIN)/python -m benchmarks.models_agreement
-	$(BIN)/python -m benchmarks.hpatches
-	$(BIN)/python -m benchmarks.patches
-	$(BIN)/python -m benchmarks.patches_agreement
-	$(BIN)/python -m benchmarks.sequences
-	$(BIN)/python -m benchmarks.report
-	$(BIN)/python -m benchmarks.compiling
+	$(BIN)/python -m benchmarks $(ONLY)

@@ -4,7 +4,6 @@ That tool took 222 s where one `cdist` of 2000 x 2000 x 128 took 1/2,340 of it. 
 """
 
 from functools import partial
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -13,12 +12,16 @@ from scipy.spatial.distance import cdist
 from benchmarks.timing import DATA, REPEATS, VISGAUGE, header, median_run, median_seconds, row, run, step
 
 OFFICIAL_IN_CDISTS = 2340
+# The kind of descriptor, its width, the split, the form of its files, and the distance.
 CASES = {
-    "128 whole numbers, L2": ("bytes", "l2"),
-    "128 real numbers, L2": ("real", "l2"),
-    "256 bits, Hamming": ("bits", "hamming"),
-    "1,024 bits, Hamming": ("bytes", "hamming"),
-    "128 whole numbers, L1": ("bytes", "l1"),
+    "128 whole numbers": ("bytes", 128, "a", "CSV", "l2"),
+    "128 real numbers": ("real", 128, "a", "CSV", "l2"),
+    "256 real numbers": ("real", 256, "a", "npy", "l2"),
+    "512 real numbers": ("real", 512, "a", "npy", "l2"),
+    "128 whole numbers, L1": ("bytes", 128, "a", "CSV", "l1"),
+    "256 bits, Hamming": ("bits", 256, "a", "CSV", "hamming"),
+    "1,024 bits, Hamming": ("bits", 1024, "a", "CSV", "hamming"),
+    "128 whole numbers, split full": ("bytes", 128, "full", "CSV", "l2"),
 }
 
 
@@ -35,19 +38,19 @@ def beside_baseline(evaluate):
     return f"{seconds:.2f} s", f"{official:.0f} s", f"{official / seconds:.0f}x", f"{first.megabytes:.0f} MB"
 
 
-def main(root):
-    step("hpatches_inputs", root)
+def main():
     evaluate = [*VISGAUGE, "hpatches", "evaluate"]
     header("Descriptors", "From", "Visgauge", "Baseline", "Ratio", "Peak memory")
-    for label, (kind, distance) in CASES.items():
-        command = [*evaluate, root / kind, "--task-lists", root / "tasks", "--distance", distance]
-        row(label, "CSV", *beside_baseline(partial(run, command)))
-        row(label, "memory", *step("hpatches_library", root / "tasks", kind, distance).parsed())
+    for label, (kind, width, split, form, distance) in CASES.items():
+        with TemporaryDirectory() as root:
+            step("hpatches_inputs", root, kind, width, split, form)
+            options = ["--task-lists", f"{root}/tasks", "--split", split, "--distance", distance]
+            row(label, form, *beside_baseline(partial(run, [*evaluate, f"{root}/ours", *options])))
+            row("", "Memory", *step("hpatches_library", f"{root}/tasks", kind, width, split, distance).parsed())
     mini = DATA / "hpatches" / "mini"
     small = median_run([*evaluate, mini / "descriptors", "--task-lists", mini / "tasks", "--split", "mini"])
     print(f"\nTwo descriptors of 440 patches: {small.seconds:.2f} s for the command.")
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        main(Path(folder))
+    main()

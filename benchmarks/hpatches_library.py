@@ -1,4 +1,4 @@
-"""Time `hpatches.evaluate` on descriptors in memory, and the baseline between the calls: TASK_LISTS KIND DISTANCE."""
+"""Time `hpatches.evaluate` from memory, and the baseline between the calls: TASK_LISTS KIND WIDTH SPLIT DISTANCE."""
 
 import json
 import resource
@@ -10,13 +10,13 @@ from benchmarks.hpatches_inputs import descriptors
 from benchmarks.timing import Run, megabytes
 from visgauge import hpatches
 
-task_lists, kind, distance = sys.argv[1:]
-arrays = dict(descriptors(kind))
+task_lists, kind, width, split, distance = sys.argv[1:]
+arrays = dict(descriptors(kind, int(width), split))
 
 
 def evaluate():
     start = time.perf_counter()
-    hpatches.evaluate(arrays, split="a", task_lists=task_lists, distance=distance)
+    hpatches.evaluate(arrays, split=split, task_lists=task_lists, distance=distance)
     return Run(time.perf_counter() - start, megabytes(resource.getrusage(resource.RUSAGE_SELF)), "")
 
 

@@ -4,7 +4,6 @@ Run with the peer's Python and the arguments `peer FOLDER`, it gives the peer's 
 """
 
 import json
-import os
 import time
 import warnings
 from pathlib import Path
@@ -13,7 +12,7 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from benchmarks.timing import DATA, ROOT, header, hold_to_one_core, require, row, run, start, step
+from benchmarks.timing import DATA, ROOT, fresh, header, hold_to_one_core, require, row, run, start, step
 
 HANDLERS = {
     "precision": "Precision",
@@ -52,12 +51,8 @@ def timed(folder, score, repeats=1):
     """Seconds for an image, and each image's scores, in each group."""
     hold_to_one_core()
     images, found = [list(np.load(path).values()) for path in sorted(Path(folder).iterdir())], {}
-    # The peer takes over a minute for one large map.
-    skipped = ["Multi-scale IoU"] * (images[0][0].size > 1e6 and "QUICK" in os.environ)
     for group in GROUPS:
         chosen = images[: SLOW_FOR_THE_PEER.get(group, len(images)) * (1 if images[0][0].size > 1e6 else 4)]
-        if group in skipped:
-            continue
         score(group, images[:1] if repeats > 1 else [[each[::8, ::8].copy() for each in images[0]]])
         began = time.perf_counter()
         scores = score(group, chosen * repeats)[: len(chosen)]
@@ -149,6 +144,11 @@ def main():
             )
     ours, theirs = step("measures", "cuts").parsed()
     print(f"\nSaliencyCut takes {ours * 1e3:.0f} ms, and four iterations of grabCut {theirs * 1e3:.0f} ms.")
+    pascal = DATA / "saliency/PASCAL-S-30"
+    header("Command, on 30 photos and one method", "Time", "Peak memory")
+    for label, names in {**GROUPS, "SaliencyCut": ["salcut_f"], "Regions": ["region_adaptive_f"]}.items():
+        options = ["--measures", ",".join(names), "--images", pascal]
+        row(label, *fresh("saliency", "evaluate", pascal, pascal / "predictions/RBD", *options).cells())
 
 
 if __name__ == "__main__":

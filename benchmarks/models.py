@@ -2,13 +2,15 @@
 
 import time
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 from skimage.segmentation import felzenszwalb, slic
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import DATA, header, hold_to_one_core, require, row
+from benchmarks.timing import DATA, fresh, header, hold_to_one_core, require, row
 from visgauge import saliency
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.predictors import load_predictor
@@ -25,6 +27,15 @@ def milliseconds(function, photos):
 
 
 def main():
+    pascal = require(DATA / "saliency/PASCAL-S-30")
+    header("Command, all 35 models", "Time", "Peak memory")
+    with TemporaryDirectory() as folder:
+        for label, size, count in (("8 photos of 400x300", (400, 300), 8), ("2 photos of 4000x3000", (4000, 3000), 2)):
+            for path in sorted((pascal / "images").iterdir())[:count]:
+                Path(folder, label).mkdir(exist_ok=True)
+                cv2.imwrite(f"{folder}/{label}/{path.name}", cv2.resize(cv2.imread(str(path)), size))
+            options = ["--models", "all", "--masks", pascal]
+            row(label, *fresh("saliency", "predict", Path(folder, label), *options, repeats=1).cells())
     hold_to_one_core()
     threadpool_limits(1)
     paths = sorted(require(DATA / "saliency/PASCAL-S-30/images").iterdir())[:5]
