@@ -178,10 +178,8 @@ def test_head_to_head_and_worst_cases(page, root):
 
 
 def test_a_report_needs_no_source_image_and_shows_none_that_has_changed(command, tmp_path):
-    masks, maps = (
-        write_masks(tmp_path / "set/masks", NAMES[:3]),
-        [write_maps(tmp_path / name, NAMES[:3]) for name in ("kept", "changed")],
-    )
+    masks = write_masks(tmp_path / "set/masks", NAMES[:3])
+    maps = [write_maps(tmp_path / name, NAMES[:3]) for name in ("kept", "changed")]
     saliency.evaluate(masks, maps).save(tmp_path / "run")
     save(tmp_path / "changed/0.png", sample(7)[0])
     for name in NAMES[1:3]:

@@ -14,17 +14,18 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Result", "bootstrap", "download", "hpatches", "merge", "report", "saliency", "write_report"]
+_HOMES = {
+    "Result": "results",
+    "merge": "merging",
+    "download": "datasets",
+    "bootstrap": "reporting",
+    "write_report": "reporting",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `visgauge --help` does not wait for NumPy.
-    if module := {
-        "Result": "results",
-        "merge": "merging",
-        "download": "datasets",
-        "bootstrap": "reporting",
-        "write_report": "reporting",
-    }.get(name):
+    if module := _HOMES.get(name):
         return getattr(import_module(f"visgauge.{module}"), name)
     if name in __all__:
         return import_module(f"visgauge.{name}")

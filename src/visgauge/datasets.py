@@ -38,10 +38,8 @@ class Published:
     check: Callable[[Path], None] = _check_masks
 
 
-_HPATCHES, _RELEASE = (
-    "Balntas, Lenc, Vedaldi, Mikolajczyk; CVPR 2017",
-    "https://huggingface.co/datasets/vbalnt/hpatches/resolve/main/",
-)
+_HPATCHES = "Balntas, Lenc, Vedaldi, Mikolajczyk; CVPR 2017"
+_RELEASE = "https://huggingface.co/datasets/vbalnt/hpatches/resolve/main/"
 TASK_LISTS = "hpatches-tasks"
 DATASETS = {
     "hpatches-patches": Published("4.2 GB", f"{_RELEASE}hpatches-release.zip", _HPATCHES, True, _check_patches),
@@ -76,7 +74,8 @@ def download(
     `source` is an archive that was fetched by hand, or another address. The task lists are those of one `split`, and
     their `source` is an address or a folder.
     """
-    dataset, target = choose("dataset", name, DATASETS), Path(cache_folder() if out is None else out, name)
+    dataset = choose("dataset", name, DATASETS)
+    target = Path(cache_folder() if out is None else out, name)
     if name == TASK_LISTS:
         chosen = choose("split", split, OFFICIAL_SPLITS)
         return fetch_lists(chosen, list(LISTS), target, None if source is None else str(source), progress=progress)

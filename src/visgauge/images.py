@@ -83,9 +83,8 @@ def given_photo(given: Any, name: str) -> Array:
 
 def encode(levels: Array, suffix: str = ".png", options: Sequence[int] = ()) -> bytes:
     """The content of a file that holds an 8-bit grey or RGB image."""
-    return cv2.imencode(suffix, levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_RGB2BGR), options)[
-        1
-    ].tobytes()
+    stored = levels if levels.ndim == 2 else cv2.cvtColor(levels, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(suffix, stored, options)[1].tobytes()
 
 
 def _check_size(width: int, height: int) -> None:

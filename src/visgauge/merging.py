@@ -43,11 +43,9 @@ def merge(runs: Result | PathLike | Iterable[Result | PathLike]) -> Result:
 
 
 def merged(runs: Sequence[Run]) -> Result:
-    (name, first), datasets, entries = (
-        runs[0],
-        dict[str, tuple[str, Dataset]](),
-        dict[tuple[str, str], tuple[str, Entry]](),
-    )
+    name, first = runs[0]
+    datasets = dict[str, tuple[str, Dataset]]()
+    entries = dict[tuple[str, str], tuple[str, Entry]]()
     measures = {key: heading for key, heading in first.measures.items() if all(key in run.measures for _, run in runs)}
     if not measures and len({run.protocol for _, run in runs}) == 1:
         raise InputError(f"{some_of([origin for origin, _ in runs])} have no measure in common.")

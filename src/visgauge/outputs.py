@@ -184,7 +184,10 @@ class Journal:
 
     def __init__(self, folder: Path, recipe: str, source: str) -> None:
         check_writable(folder)
-        self.folder, self._recipe, self._source, self._lock = folder, recipe, source, threading.Lock()
+        self.folder = folder
+        self._recipe = recipe
+        self._source = source
+        self._lock = threading.Lock()
         self._lines, self._written = dict[str, Line](), defaultdict[str, set[str]](set)
         for line in read_journal(folder):
             self._note(line)

@@ -34,10 +34,8 @@ def test_triplets_are_sound_and_fair():
 
 
 def test_a_pair_is_a_triplets_anchor_with_the_patch_that_its_label_says():
-    pairs, triplets = (
-        hpatches.Pairs(STACKS, SPLIT, length=400, positives=0.3),
-        hpatches.Triplets(STACKS, SPLIT, length=400),
-    )
+    pairs = hpatches.Pairs(STACKS, SPLIT, length=400, positives=0.3)
+    triplets = hpatches.Triplets(STACKS, SPLIT, length=400)
     for (first, second, label), (anchor, positive, negative) in zip(pairs, triplets, strict=True):
         assert np.array_equal([first, second], [anchor, positive if label else negative])
     assert np.mean([label for _, _, label in pairs]) == pytest.approx(0.3, abs=0.07)

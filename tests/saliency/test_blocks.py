@@ -87,10 +87,8 @@ def test_colours_and_region_means(random, shape):
 
 def test_a_mixture_finds_clusters_and_has_their_density():
     random, centres = np.random.default_rng(0), np.array([(0.1, 0.1, 0.1), (0.9, 0.1, 0.1), (0.9, 0.9, 0.9)])
-    points, weights = (
-        (centres[:, None] + random.normal(0, 0.03, (3, 400, 3))).reshape(-1, 3),
-        np.repeat([1.0, 2, 5], 400),
-    )
+    points = (centres[:, None] + random.normal(0, 0.03, (3, 400, 3))).reshape(-1, 3)
+    weights = np.repeat([1.0, 2, 5], 400)
     terms = monomials(points)
     mixture = Mixture.build(terms, weights, 5).refined(terms, weights)
     order = mixture.weights.argsort()

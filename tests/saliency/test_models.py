@@ -172,11 +172,9 @@ def test_surrounds_resizing_and_patch_filters(random, half):
 @given(seeds, strategies.integers(1, 300), strategies.sampled_from([2, 1000]))
 def test_cas_selection_equals_sorting(random, candidates, levels):
     squares = random.integers(0, levels, (9, candidates)).astype(np.float32)
-    own, other, means = (
-        random.random((2, 9), np.float32),
-        random.random((2, candidates), np.float32),
-        np.empty(9, np.float32),
-    )
+    own = random.random((2, 9), np.float32)
+    other = random.random((2, candidates), np.float32)
+    means = np.empty(9, np.float32)
     damped = np.sqrt(squares) / (1 + 3 * np.linalg.norm(own.T[:, None] - other.T, axis=2))
     ca.mean_nearest(squares, own, other, 0, np.arange(min(64, candidates)), means)
     assert np.allclose(means, np.sort(damped)[:, :64].mean(axis=1), rtol=1e-4)
@@ -210,10 +208,8 @@ def test_segs_windows_equal_plain_ones():
 
 
 def test_objs_cues_equal_plain_ones():
-    labels, windows = (
-        np.random.default_rng(0).integers(0, 4, (20, 30), np.int32) // 2,
-        np.array([[3, 4, 15, 12], [4, 4, 15, 12], [20, 0, 30, 9]]),
-    )
+    labels = np.random.default_rng(0).integers(0, 4, (20, 30), np.int32) // 2
+    windows = np.array([[3, 4, 15, 12], [4, 4, 15, 12], [20, 0, 30, 9]])
     labels[5:10, 5:18], whole, out = 2, np.array([[0, 0, 30, 20]] * 3), np.zeros((2, 3))
     obj._contrasts(obj._integral(labels), windows, whole, out[0])
     obj._wholeness(obj._integral(labels), windows, out[1])

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -125,3 +128,11 @@ def test_an_onnx_file(tmp_path, size):
     (tmp_path / "net.onnx").write_text("not a network")
     with pytest.raises(InputError, match=r"net.onnx: raised"):
         saliency.predict(photo, tmp_path / "net.onnx")
+
+
+def test_a_stored_folder_of_maps_still_resumes_and_gives_its_runtimes(tmp_path):
+    root = shutil.copytree(Path(__file__).parents[1] / "stored/maps-1", tmp_path / "stored")
+    assert saliency.evaluate(root / "masks", root / "LC").entry().per_item["seconds"].shape == (1,)
+    [done] = saliency.predict_folder(root / "masks", "LC", root)
+    assert done.written + done.reused == 1
+    assert not list(root.rglob("*.kept"))

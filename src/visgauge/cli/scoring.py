@@ -1,4 +1,4 @@
-"""What every scoring command shares: three options, and printing its result."""
+"""What every scoring command shares: its options, and printing its result."""
 
 import sys
 from collections.abc import Callable
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Format = Annotated[Literal["table", "json", "csv", "markdown", "latex"], typer.Option(help="How to print the scores.")]
 Out = Annotated[Path | None, typer.Option(metavar="RUN", help="Keep the full result in this folder.")]
-WorkerCount = Annotated[int | None, typer.Option(metavar="N", min=1, help="Threads to use. Default: one per core.")]
+WorkerCount = Annotated[int | None, typer.Option(metavar="N", min=1, help="Cores to use. Default: all.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Dask cluster that shares your files.")
 ]

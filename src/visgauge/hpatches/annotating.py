@@ -83,7 +83,8 @@ def _listed(photos: Any) -> list[Any]:
     if len(given) == 1 and isinstance(given[0], str | os.PathLike) and not os.path.isfile(given[0]):
         [folder] = given_folders(given, [])
         names = sorted(listing(folder).files, key=natural_order)
-        given, where = [folder / name for name in names if name.lower().endswith(SUFFIXES)], f"{folder}: "
+        given = [folder / name for name in names if name.lower().endswith(SUFFIXES)]
+        where = f"{folder}: "
     if not 2 <= len(given) <= IMAGES:
         raise InputError(
             f"{where}found {counted(len(given), 'photo')}, but a sequence is made from two to six, "

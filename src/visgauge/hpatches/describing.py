@@ -155,7 +155,9 @@ class _Writer:
     def __init__(
         self, descriptor: Descriptor, out: Path, format: str, source: Source, sequences: Sequence[str]
     ) -> None:
-        self.descriptor, self.folder, self._format = descriptor, out / folder_name(descriptor.name), format
+        self.descriptor = descriptor
+        self.folder = out / folder_name(descriptor.name)
+        self._format = format
         self.recipe, self.written = descriptor.recipe(), 0
         self._widths: set[int] = set()
         if os.path.lexists(self.folder / RECORD) and not read_record(self.folder).recipe:

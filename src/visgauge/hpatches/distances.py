@@ -128,12 +128,15 @@ class Queries:
 
     def mutual(self, candidates: Array) -> tuple[Array, Array, Array]:
         """The positions of the queries and candidates that are each other's nearest, and their distances."""
-        nearest, distances, bounds = np.zeros(len(self._rows), np.intp), np.full(len(self._rows), np.inf), []
+        nearest = np.zeros(len(self._rows), np.intp)
+        distances = np.full(len(self._rows), np.inf)
+        bounds = []
         for start in range(0, len(candidates), _CANDIDATES_AT_ONCE):
             tile = candidates[start : start + _CANDIDATES_AT_ONCE]
             bounds.append(np.full((2, len(tile)), np.finfo(np.float32).max, np.float32))
             positions, found = self.nearest(tile, bounds[-1])
-            nearest, distances = np.where(found < distances, start + positions, nearest), np.minimum(found, distances)
+            nearest = np.where(found < distances, start + positions, nearest)
+            distances = np.minimum(found, distances)
         # One pass serves both directions, unless another query may be as near to the candidate as this one is.
         least, second = np.hstack(bounds)[:, nearest]
         scaled = distances * self._unit
@@ -182,7 +185,8 @@ class Queries:
             gaps = np.sort(self._space.between(sample, np.roll(sample, len(sample) // 2))) * self._unit
             if gaps[len(gaps) // 50] < 16 * moved:
                 return
-        self._factor, self._rounded = factor, integer_blocks.as_queries(own.prepared, width, factor, distance)
+        self._factor = factor
+        self._rounded = integer_blocks.as_queries(own.prepared, width, factor, distance)
         self._coarse = _Error(2 * self._fine.slack + moved, 2 * self._fine.relative + relative)
 
     def _list(self, length: int) -> Array:

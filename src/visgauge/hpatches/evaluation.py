@@ -110,7 +110,8 @@ def _sources(
     notes: list[str],
 ) -> list[Source]:
     if patches is not None:
-        found, loaded = find_patches(patches), load_descriptors(descriptors, weights, device, batch_size)
+        found = find_patches(patches)
+        loaded = load_descriptors(descriptors, weights, device, batch_size)
         sources = [replace(found, name=each.name, record=Record(each.distance), descriptor=each) for each in loaded]
     elif weights is None and device is None:
         sources = find_sources(descriptors, notes)
@@ -121,7 +122,10 @@ def _sources(
 
 def _evaluate(request: _Request, sources: Shipped[list[Source]], shipped: Shipped[TaskLists], index: int) -> Result:
     """Score one method, with the threads of the machine that this runs on."""
-    source, lists, protocol, notes = sources.value[index], shipped.value, request.protocol, list[str]()
+    source = sources.value[index]
+    lists = shipped.value
+    protocol = request.protocol
+    notes = list[str]()
     # Each worker multiplies its own matrices, so BLAS must not start threads of its own.
     with threads(request.workers, progress=request.progress) as pool, threadpool_limits(1, "blas"):
         loader = Loader(source, lists.sequences, request.distance, pool)

@@ -101,12 +101,13 @@ def _round(rows: Array, width: int, factor: float, multiple: int, out: Array, le
         for column in range(width):
             whole = np.int32(np.rint(values[column] * factor))
             rounded[column], squares = whole * multiple, np.int32(squares + whole * whole)
-        lengths[index] = squares
+        rounded[width], lengths[index] = 0, squares
 
 
 def as_queries(rows: Array, width: int, factor: float, distance: str, multiple: int = -2) -> Array:
     """round(`factor` x value), two columns to a word, and a last word from which the sums start."""
-    out, lengths = np.zeros((len(rows), width + width % 2 + 2), np.int16), np.empty(len(rows), np.int32)
+    out = np.empty((len(rows), width + width % 2 + 2), np.int16)
+    lengths = np.empty(len(rows), np.int32)
     _round(rows, width, factor, multiple if distance == "l2" else 1, out, lengths)
     words = out.view(np.int32)
     words[:, -1] = lengths * (distance == "l2")
@@ -135,12 +136,15 @@ def _fill(queries: Array, candidates: Array, is_l2: bool, factor: float, out: Ar
         for panel in range(len(candidates)):
             start = panel * (pairs + 1) * LANES
             norms = _load(candidates, start + pairs * LANES)
-            one, two, three = _plus(norms, first[pairs]), _plus(norms, second[pairs]), _plus(norms, third[pairs])
+            one = _plus(norms, first[pairs])
+            two = _plus(norms, second[pairs])
+            three = _plus(norms, third[pairs])
             four, five = _plus(norms, fourth[pairs]), _plus(norms, fifth[pairs])
             for at in range(pairs):
                 values = _load(candidates, start + at * LANES)
                 one, two = _add(one, values, first[at], is_l2), _add(two, values, second[at], is_l2)
-                three, four = _add(three, values, third[at], is_l2), _add(four, values, fourth[at], is_l2)
+                three = _add(three, values, third[at], is_l2)
+                four = _add(four, values, fourth[at], is_l2)
                 five = _add(five, values, fifth[at], is_l2)
             left = min(panel * LANES, count - LANES)
             _store(out, rows[0] * count + left, one, factor)

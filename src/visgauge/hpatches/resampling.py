@@ -57,7 +57,8 @@ def sequence_numbers(items: list[str]) -> Array:
 
 def resampled_pairs(result: Result, entry: Entry, weights: Array) -> dict[str, Array]:
     """The full sequences. The five pairs of a sequence share an image, so they are drawn together."""
-    weights, kept = weights[:, sequence_numbers(result.datasets[entry.dataset].items)], entry.per_item
+    weights = weights[:, sequence_numbers(result.datasets[entry.dataset].items)]
+    kept = entry.per_item
     scores = {"repeatability": weighted_means(weights, kept["repeatability"][:, None])[:, 0]}
     for name, thresholds in result.settings["measures"].items():
         family = summary.FAMILIES[name]

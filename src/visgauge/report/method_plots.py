@@ -126,7 +126,8 @@ def tasks_figure(result: Result, dataset: str | None = None, highlighted: Collec
 @styled()
 def runtime_figure(result: Result, dataset: str | None = None, highlighted: Collection[str] = ()) -> Figure:
     """Max F, or else the first measure, against the seconds per image that `predict` recorded."""
-    name, measure = result.dataset(dataset).name, "max_f" if "max_f" in result.measures else next(iter(result.measures))
+    name = result.dataset(dataset).name
+    measure = "max_f" if "max_f" in result.measures else next(iter(result.measures))
     timed = {
         entry.method: entry.per_item["seconds"].mean()
         for entry in result.entries
@@ -158,7 +159,9 @@ def grid_figure(columns: Mapping[str, Sequence[Array | None]], names: Sequence[s
     Each picture fits within `GRID_CELL`.
     """
     bands = -(-len(columns) // 11)
-    across, (height, width), (gap, heading, margin) = -(-len(columns) // bands), GRID_CELL, (5, 48, 40)
+    across = -(-len(columns) // bands)
+    height, width = GRID_CELL
+    gap, heading, margin = (5, 48, 40)
     pitch = heading + len(names) * (height + gap)
     canvas = np.full((bands * pitch, margin + across * (width + gap), 3), 255, np.uint8)
     inches = min(PAGE, across * COLUMN / 3)

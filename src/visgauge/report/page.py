@@ -58,7 +58,9 @@ def page(boards: Sequence[Board]) -> bytes:
 
 
 def _board(board: Board, measures: int, width: int) -> dict[str, Any]:
-    result, table, dataset = board.result, board.table, board.result.dataset(board.table.columns[0].dataset)
+    result = board.result
+    table = board.table
+    dataset = board.result.dataset(board.table.columns[0].dataset)
     everyone = list(dict.fromkeys(entry.method for entry in result.entries))
     compared = board.statistics.measures if board.statistics else {}
     return {

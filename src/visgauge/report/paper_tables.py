@@ -234,7 +234,8 @@ def workbook(tables: Mapping[str, PaperTable], records: Mapping[str, Sequence[Ma
                         marks = {"bold": cell.place == 1, "underline": int(cell.place == 2), "italic": cell.place == 3}
                         page.write_number(row, place, cell.value, book.add_format({"num_format": digits, **marks}))
         for name, listed in records.items():
-            page, keys = sheet(name), list(dict.fromkeys(key for record in listed for key in record))
+            page = sheet(name)
+            keys = list(dict.fromkeys(key for record in listed for key in record))
             rows: list[list[Any]] = [keys, *([record.get(key) for key in keys] for record in listed)]
             for row, values in enumerate(rows):
                 for place, value in enumerate(values):

@@ -63,10 +63,8 @@ def look(index: int, is_highlighted: bool = False) -> dict[str, Any]:
 
 def panels(count: int, looks: Mapping[str, dict[str, Any]], height: float = 2.2) -> tuple[Figure, list[Any]]:
     """Axes side by side, above a legend of the methods."""
-    width, labels = (
-        COLUMN if count == 1 else PAGE,
-        [literal(name, 40) for name in looks],
-    )
+    width = COLUMN if count == 1 else PAGE
+    labels = [literal(name, 40) for name in looks]
     columns = max(1, min(len(labels), int(width / (0.55 + 0.06 * max(map(len, labels))))))
     figure = Figure((width, height + 0.15 * -(-len(labels) // columns)))
     axes = list(figure.subplots(1, count, sharey=True, squeeze=False)[0])

@@ -24,10 +24,8 @@ def matches_figure(pair: MatchedPair) -> Figure:
     figure = Figure((PAGE, min(PAGE * height / width, PAGE) + 0.8))
     panel = figure.subplots()
     panel.imshow(canvas.mean(axis=2), cmap="gray", vmin=-60, vmax=255)
-    ends, errors = (
-        np.stack([pair.points[0], pair.points[1] + (offset, 0)], axis=1),
-        pair.errors.clip(max=2 * LARGEST_ERROR),
-    )
+    ends = np.stack([pair.points[0], pair.points[1] + (offset, 0)], axis=1)
+    errors = pair.errors.clip(max=2 * LARGEST_ERROR)
     scale, step = Normalize(0, LARGEST_ERROR), len(errors) // _LINES + 1
     panel.add_collection(
         LineCollection(list(ends[::step]), array=errors[::step], cmap=_BY_ERROR, norm=scale, linewidths=0.4)

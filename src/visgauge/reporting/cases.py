@@ -47,9 +47,8 @@ def _of_items(result: Result, dataset: Dataset, kept: dict[str, Array]) -> dict[
         queries = np.where(kept["retrieval_queries"] > 0, kept["retrieval_queries"], np.nan)
         found[Heading("Retrieval mAP")] = kept["retrieval_ap_sums"][:, :, -1].mean(axis=1) / queries
     if result.settings.get("thresholds"):
-        found[Heading(f"Corner error (px, up to {_LARGEST_CORNER_ERROR})", False)] = kept["corner_error"].clip(
-            max=_LARGEST_CORNER_ERROR
-        )
+        heading = Heading(f"Corner error (px, up to {_LARGEST_CORNER_ERROR})", False)
+        found[heading] = kept["corner_error"].clip(max=_LARGEST_CORNER_ERROR)
     if "correct" in kept:
         found[Heading("Share of matches within 3 px")] = FAMILIES["mma"].of_pairs(kept, 3)
     return found

@@ -31,7 +31,8 @@ def bootstrap(
     is_of_pairs = result.item_name == "pair"
     if (units := int(hpatches.sequence_numbers(own.items).max()) + 1 if is_of_pairs else len(own.items)) < 2:
         return None
-    weights, entries = drawn(units, draws, seed), [entry for entry in result.entries if entry.dataset == own.name]
+    weights = drawn(units, draws, seed)
+    entries = [entry for entry in result.entries if entry.dataset == own.name]
     with threads(workers) as pool, threadpool_limits(1, "blas"):
         found = list(pool.map(lambda entry: resampled(result, entry, weights), entries))
     scores, measures = [result.scores(entry.method, own.name) for entry in entries], {}
@@ -41,9 +42,7 @@ def bootstrap(
             # An AUC, say, rests only on the images that have one.
             defined = (np.isfinite(entries[index].per_item.get(measure, weights[0])).sum() for index in having)
             if (used := min(units, *map(int, defined))) > 1:
-                methods, drawn_values = (
-                    [entries[index].method for index in having],
-                    [found[index][measure] for index in having],
-                )
+                methods = [entries[index].method for index in having]
+                drawn_values = [found[index][measure] for index in having]
                 measures[measure] = compare(methods, values, np.array(drawn_values), used)
     return Statistics("sequence" if is_of_pairs else result.item_name, units, draws, seed, measures)

@@ -81,12 +81,11 @@ def write_report(
                 for name in pool.track(result.datasets, len(result.datasets), "Resampling")
             }
             _add_benchmark(report, result, statistics)
-            if result.benchmark == "saliency" and (
-                analysis := merged(analyses) if analyses else _analysis(result, workers)
-            ):
-                report.files |= figure_files(
-                    {f"saliency-{name}": each for name, each in figures.dataset_figures(analysis).items()}
-                )
+            if result.benchmark != "saliency":
+                continue
+            if analysis := merged(analyses) if analyses else _analysis(result, workers):
+                drawn = figures.dataset_figures(analysis)
+                report.files |= figure_files({f"saliency-{name}": each for name, each in drawn.items()})
     long_forms = [paper_tables.with_intervals(board.table) for board in report.boards if board.statistics]
     report.files["tables.tex"] = paper_tables.latex_document([*report.tables.values(), *long_forms]).encode()
     report.files["tables.md"] = "\n".join(map(paper_tables.markdown, [*report.tables.values(), *long_forms])).encode()
@@ -155,11 +154,11 @@ def _add_board(
     report: _Report, result: Result, dataset: Dataset, table: paper_tables.PaperTable, statistics: Statistics | None
 ) -> dict[str, Figure]:
     """Add a dataset's part of the page, and give its figures."""
-    entries, options = (
-        [entry for entry in result.entries if entry.dataset == dataset.name],
-        (dataset.name, report.highlighted),
-    )
-    drawn, scores, tiles = figures.curve_figures(result, *options), cases.item_scores(result, dataset, entries), {}
+    entries = [entry for entry in result.entries if entry.dataset == dataset.name]
+    options = (dataset.name, report.highlighted)
+    drawn = figures.curve_figures(result, *options)
+    scores = cases.item_scores(result, dataset, entries)
+    tiles = {}
     if result.benchmark == "hpatches":
         drawn["tasks"] = figures.tasks_figure(result, *options)
     if any("seconds" in entry.per_item for entry in entries):
@@ -182,9 +181,8 @@ def _analysis(result: Result, workers: int | None) -> Result | None:
     for dataset in result.datasets.values():
         with suppress(InputError):
             analysis = saliency.analyze(dataset.path or [], superpixels=False, workers=workers)
-            if {each.tobytes() for each in analysis.dataset().per_item["digest"]} >= {
-                each.tobytes() for each in dataset.per_item["digest"]
-            }:
+            now, scored = (set(map(bytes, each.per_item["digest"])) for each in (analysis.dataset(), dataset))
+            if now >= scored:
                 found.append(replace(analysis.entry(), dataset=dataset.name))
     if len(found) < len(result.datasets):
         result.notes.append(

@@ -16,14 +16,13 @@ from visgauge.paths import PathLike, absolute
 from visgauge.pixels import coloured
 from visgauge.results import Dataset, Entry, Heading, Result, Score, versions
 from visgauge.saliency.blocks.annotations import average_annotation, thumbnail
-from visgauge.saliency.blocks.maps import components
 from visgauge.saliency.blocks.regions import means
 from visgauge.saliency.blocks.segments import PixelGraph
 from visgauge.saliency.counting import mask_record
 from visgauge.saliency.folders import DatasetFolder, find_datasets
 from visgauge.saliency.inputs import fitted
 from visgauge.saliency.layouts import read_mask
-from visgauge.saliency.measures.size_invariant import object_boxes
+from visgauge.saliency.measures.size_invariant import object_boxes, objects
 from visgauge.saliency.photos import find_photos, has_twins
 from visgauge.saliency.pixel_work import Scene
 from visgauge.saliency.summary import make_dataset
@@ -127,12 +126,13 @@ def _examine(mask_path: str, photo_path: str | None) -> _Examined:
     """
     mask = read_mask(mask_path)
     photo = None if photo_path is None else coloured(given_photo(photo_path, "photo"))
-    (height, width), (_, boxes, centres) = mask.levels.shape, components(mask.foreground)
+    (height, width), scene = mask.levels.shape, Scene(mask)
+    boxes, centres = scene.shared(objects)
     statistics = [np.nan] * len(STATISTICS)
     if len(boxes):
         largest = boxes[:, 4].argmax()
         distance = np.hypot(*(centres[largest] / (width, height) - 0.5)) / np.sqrt(0.5)
-        statistics[:3] = distance, boxes[largest, 4] / (height * width), len(object_boxes(Scene(mask)))
+        statistics[:3] = distance, boxes[largest, 4] / (height * width), len(object_boxes(scene))
         if photo is not None and (photo.shape[:2] != (width, height) or width == height):
             labels = PixelGraph(fitted(photo, (height, width)), 0.5).segments(200, 50)
             shares = means(labels, mask.foreground, np.bincount(labels.ravel()))

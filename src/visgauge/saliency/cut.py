@@ -37,10 +37,8 @@ def saliency_cut(image: Any, prediction: Any) -> Array:
 
 def cut_out(photo: Array, levels: Array) -> Array:
     height, width = levels.shape
-    border, result = (
-        frame(levels.shape, int(0.02 * height + 0.5), int(0.02 * width + 0.5)),
-        np.zeros(levels.shape, bool),
-    )
+    border = frame(levels.shape, int(0.02 * height + 0.5), int(0.02 * width + 0.5))
+    result = np.zeros(levels.shape, bool)
     values = stretched(cv2.GaussianBlur(levels / np.float32(255), (9, 9), 1.7))
     values *= ~border & (values > _FAINT)
     rounded = np.rint(255 * values)
@@ -96,7 +94,8 @@ def _attempt(
             if min(front.total, back.total) < _FEW_PIXELS:
                 break
             inside, outside = weights()
-            front, back = front.refined(terms, inside), Mixture.build(terms, outside, len(back)) if step else back
+            front = front.refined(terms, inside)
+            back = Mixture.build(terms, outside, len(back)) if step else back
             pulls[needed] = front.log_likelihoods(needed_terms) - back.log_likelihoods(needed_terms)
             fixed[is_open] = pulls[open_entries]
             before, shares = shares, grid.cut(fixed.copy()).astype(np.float32)

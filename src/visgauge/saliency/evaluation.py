@@ -131,7 +131,9 @@ def _score_dataset(
         partial(_count_files, protocol, bool(jobs), readers.neighbours), [paths[part] for part in parts]
     )
     for part, each in zip(parts, workers.track(counted, len(parts), source.name), strict=True):
-        masks[part], maps[:, part], peaks = each.masks, each.maps, np.maximum(peaks, each.sixteen_bit_peaks)
+        masks[part] = each.masks
+        maps[:, part] = each.maps
+        peaks = np.maximum(peaks, each.sixteen_bit_peaks)
         resized += each.resized_photos
         for kept, more in zip(cuts, each.cuts, strict=True):
             kept += more

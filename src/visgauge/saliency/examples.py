@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from visgauge.arrays import Array
@@ -53,8 +54,11 @@ class Examples:
             levels = as_map(read_image(str(Path(entry.path, name))).pixels) if entry.path else None
             if levels is not None and entry.per_item["resized"][index]:
                 levels = None if (mask := self.mask(index)) is None else fitted(levels, mask.shape)
-            if levels is not None and np.array_equal(
-                np.bincount(levels.ravel(), minlength=256), entry.per_item["histogram"][index].sum(axis=0)
+            stored = entry.per_item["histogram"][index].sum(axis=0)
+            # OpenCV's counts are rounded to float32.
+            if (
+                levels is not None
+                and (cv2.calcHist([levels], [0], None, [256], [0, 256]).ravel() == stored.astype(np.float32)).all()
             ):
                 return levels
         return None

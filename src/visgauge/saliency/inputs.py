@@ -42,7 +42,8 @@ def as_mask(pixels: Array, has_palette: bool = False) -> Mask:
     brightest = int(levels.max())
     if brightest == 1:
         return Mask(levels > 0, levels * np.uint8(255), False, False)
-    has_grey_levels = np.count_nonzero(levels) != np.count_nonzero(levels == 255)
+    # Adding 1 wraps white round to 0.
+    has_grey_levels = (levels + np.uint8(1)).max() > 1
     return Mask(levels > MASK_CUT, levels, bool(has_grey_levels), 0 < brightest <= MASK_CUT)
 
 

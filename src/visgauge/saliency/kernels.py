@@ -181,7 +181,9 @@ def _weigh_background(foreground: Array, table: Array) -> tuple[Array, Array, Ar
     height, width = foreground.shape
     offsets = _scan_columns(foreground)
     weights, spans = np.empty((height, width), np.uint32), np.zeros((height, 2), np.int32)
-    columns, heights, owners = np.empty(width, np.int64), np.empty(width, np.int64), np.zeros(width + 1, np.uint32)
+    columns = np.empty(width, np.int64)
+    heights = np.empty(width, np.int64)
+    owners = np.zeros(width + 1, np.uint32)
     border = np.empty((32 * width, 4), np.int32)
     listed = 0
     for row in range(height):
@@ -214,7 +216,10 @@ def _weigh_background(foreground: Array, table: Array) -> tuple[Array, Array, Ar
                 weighed[np.uint64(column)] = table[np.uint64(min(squared, _FAR * _FAR))]
                 if squared <= 2 * _REACH * _REACH:
                     entry = border[np.uint64(listed)]
-                    entry[0], entry[1], entry[2], entry[3] = row, column, row + line[np.uint64(nearest)], nearest
+                    entry[0] = row
+                    entry[1] = column
+                    entry[2] = row + line[np.uint64(nearest)]
+                    entry[3] = nearest
                     listed += 1
     return weights, spans, border[:listed]
 

@@ -26,9 +26,9 @@ def keywords(folder: Path) -> list[str]:
     if image_files(files):
         return []
     found = [name for name in folders if (folder / name / "Src").is_dir()]
-    return found or [
-        name for name in folders if folder.name.upper().startswith("THUR") and image_files(listing(folder / name).files)
-    ]
+    if found or not folder.name.upper().startswith("THUR"):
+        return found
+    return [name for name in folders if image_files(listing(folder / name).files)]
 
 
 def nested_files(folder: Path, parts: Iterable[str]) -> dict[str, str]:
@@ -36,9 +36,8 @@ def nested_files(folder: Path, parts: Iterable[str]) -> dict[str, str]:
     found = {} if parts else {name: name for name in image_files(listing(folder).files)}
     for part in (part for part in parts if (folder / part).is_dir()):
         files, folders = listing(folder / part)
-        inner = (
-            part if image_files(files) else next((f"{part}/{name}" for name in folders if name.lower() in _INNER), part)
-        )
+        named = [] if image_files(files) else [name for name in folders if name.lower() in _INNER]
+        inner = "/".join([part, *named[:1]])
         found |= {f"{part}/{name}": f"{inner}/{name}" for name in image_files(listing(folder / inner).files)}
     return found
 

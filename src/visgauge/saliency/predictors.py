@@ -57,9 +57,8 @@ class Predictor:
             values = picture.shared(self.run)
             if not np.isfinite(values).all():
                 raise InputError("its map is not finite, which is a fault in Visgauge")
-            return cv2.resize(np.rint(255 * values.clip(0, 1)).astype(np.uint8), whole.shape[::-1]), picture.seconds(
-                self.run
-            )
+            levels = np.rint(255 * values.clip(0, 1)).astype(np.uint8)
+            return cv2.resize(levels, whole.shape[::-1]), picture.seconds(self.run)
 
     def recipe(self) -> str:
         """A digest that changes with the code, the weights or the settings, wherever it takes those from."""

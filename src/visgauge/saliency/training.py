@@ -78,7 +78,8 @@ def train(
     chosen = TRAINERS if models is None else choose_several("trainable model", models, TRAINERS)
     generator(seed)
     _library("ensemble")
-    datasets, jobs = find_datasets(masks, []), {name: Job(Path(out, name), "learned arrays") for name in chosen}
+    datasets = find_datasets(masks, [])
+    jobs = {name: Job(Path(out, name), "learned arrays") for name in chosen}
     paths = [
         (photo, os.path.join(dataset.folder, dataset.masks[image]))
         for dataset in datasets
@@ -194,10 +195,8 @@ def _aim(data: _Data) -> Learned:
 def _sun(data: _Data) -> Learned:
     """The first principal component, which is brightness, is left out. Each response gets a generalised Gaussian."""
     filters, responses = _independent_components(data, sun.standardised, sun.SIDE, sun.COMPONENTS, 1)
-    absolute, squared = (
-        np.abs(responses).mean(axis=1, dtype=np.float64) + 1e-9,
-        responses.var(axis=1, dtype=np.float64) + 1e-9,
-    )
+    absolute = np.abs(responses).mean(axis=1, dtype=np.float64) + 1e-9
+    squared = responses.var(axis=1, dtype=np.float64) + 1e-9
     candidates = np.geomspace(0.1, 4, 2000)
     ratios = 2 * gammaln(2 / candidates) - gammaln(1 / candidates) - gammaln(3 / candidates)
     shapes = np.interp(np.log(absolute**2 / squared), ratios, candidates)

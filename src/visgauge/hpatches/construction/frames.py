@@ -55,7 +55,8 @@ def one_per_cluster(regions: Array, random: np.random.Generator) -> Array:
     circles = regions * (1, 1, MAGNIFICATION)
     # Linked circles have their centres less than 0.55 of the larger radius apart.
     near = KDTree(circles[:, :2]).query_ball_point(circles[:, :2], 0.55 * circles[:, 2])
-    firsts, seconds = np.repeat(np.arange(len(near)), list(map(len, near))), np.concatenate(near).astype(int)
+    firsts = np.repeat(np.arange(len(near)), list(map(len, near)))
+    seconds = np.concatenate(near).astype(int)
     is_linked = _circle_overlaps(circles[firsts], circles[seconds]) > _CLUSTERED_OVERLAP
     links = coo_array((is_linked[is_linked], (firsts[is_linked], seconds[is_linked])), shape=(len(regions),) * 2)
     clusters = connected_components(links, directed=False)[1]

@@ -76,7 +76,8 @@ class PatchSet:
     def _choose_frames(self, detected: Array, limit: int, random: np.random.Generator) -> Array:
         if not len(detected):
             raise InputError("no region was detected: the first image is too small, or has too little contrast")
-        candidates, shapes = one_per_cluster(detected, random), [pyramid.shape for pyramid in self._pyramids]
+        candidates = one_per_cluster(detected, random)
+        shapes = [pyramid.shape for pyramid in self._pyramids]
         for homography, shape in zip(self._homographies, shapes, strict=True):
             candidates = candidates[in_view(homography, candidates[:, :2], shape)]
         kept = np.empty((len(STACKS), 0, 2, 3))

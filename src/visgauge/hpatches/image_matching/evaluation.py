@@ -53,7 +53,8 @@ def evaluate_sequences(
         raise InputError(f"{sequences}: the {chosen.name} protocol leaves out {', '.join(each.name for each in found)}")
     methods = find_methods(features, matches, used, None if stored_in is None else Path(stored_in))
     notes: list[str] = []
-    dataset, settings = _dataset(Path(sequences), found, used, chosen, notes), _settings(chosen, per_pair)
+    dataset = _dataset(Path(sequences), found, used, chosen, notes)
+    settings = _settings(chosen, per_pair)
     entries = []
     with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas"):
         for method in methods:
@@ -80,7 +81,8 @@ def match_pair(
     max_keypoints: int | None = None,
 ) -> list[MatchedPair]:
     """Each method's matches from image 1 to image number `image` of one sequence, exactly as they are scored."""
-    chosen, (found, *others) = _protocol(protocol, max_keypoints, None, distance), find_sequences(sequence)
+    chosen = _protocol(protocol, max_keypoints, None, distance)
+    found, *others = find_sequences(sequence)
     if others or not 2 <= image <= IMAGES:
         raise InputError(f"A pair is the folder of one sequence and an image from 2 to 6, not {sequence} and {image}.")
     shown = []
@@ -132,7 +134,8 @@ def _dataset(
     protocol: SequenceProtocol,
     notes: list[str],
 ) -> Dataset:
-    names, expected = [each.name for each in used], set(OFFICIAL_SPLITS["full"].test) - set(protocol.left_out)
+    names = [each.name for each in used]
+    expected = set(OFFICIAL_SPLITS["full"].test) - set(protocol.left_out)
     left_out = [each.name for each in found if each.name not in names]
     notes.append(f"Used {counted(len(names), 'sequence')}: {', '.join(names)}.")
     notes.append(f"Left out by the protocol: {', '.join(left_out) or 'none'}.")
@@ -164,7 +167,8 @@ def _entry(
     notes: list[str],
 ) -> Entry:
     per_pair = {name: records[name].copy() for name in pairs.RECORD.names or ()}
-    own, swapped = per_pair["correct"][:, pairs.SWAPPED_PIXELS - 1], per_pair.pop("correct_if_swapped")
+    own = per_pair["correct"][:, pairs.SWAPPED_PIXELS - 1]
+    swapped = per_pair.pop("correct_if_swapped")
     better, worse = (
         ((one > 3 * two) & (one >= 4) & (one > per_pair["matches"] / 20)).sum()
         for one, two in ((swapped, own), (own, swapped))

@@ -37,7 +37,8 @@ EXTRACTORS = {"sift": (sift, "l2"), "rootsift": (root_sift, "l2"), "orb": (orb, 
 def unsuppressed(points: Array, scores: Array, radius: int) -> Array:
     """Whether each point stays, when those that do, strongest first, remove all others within `radius` on both axes."""
     pixels = np.rint(points - points.min(axis=0)).astype(int)
-    is_taken, is_kept = np.zeros(pixels.max(axis=0) + 2 * radius + 1, bool), np.zeros(len(points), bool)
+    is_taken = np.zeros(pixels.max(axis=0) + 2 * radius + 1, bool)
+    is_kept = np.zeros(len(points), bool)
     order = np.argsort(-scores, kind="stable")
     for index, (x, y) in zip(order.tolist(), pixels[order].tolist(), strict=True):
         if not is_taken[x + radius, y + radius]:

@@ -62,7 +62,8 @@ def hloc_matches(features: Path, matches: Path, first: Photo, second: Photo) -> 
     orders = {separator.join(names[::step]): step for separator in "/_" for step in (1, -1)}
     with _opened(matches) as file:
         key = _first_key(file, list(orders))
-        partners, scores = as_array(file[key]["matches0"][()], may_be_empty=True), file[key].get("matching_scores0")
+        partners = as_array(file[key]["matches0"][()], may_be_empty=True)
+        scores = file[key].get("matching_scores0")
         own, other = points[:: orders[key]]
         is_whole = partners.dtype.kind in "iu" and partners.shape == (len(own),)
         if not (is_whole and ((partners >= -1) & (partners < len(other))).all()):

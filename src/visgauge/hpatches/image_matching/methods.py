@@ -54,7 +54,8 @@ class Method:
         if not self.is_stored:
             return self.match(first, second)
         stored = self.match(first.photo, second.photo)
-        (firsts, in_first), (seconds, in_second) = first.placed(stored.firsts), second.placed(stored.seconds)
+        firsts, in_first = first.placed(stored.firsts)
+        seconds, in_second = second.placed(stored.seconds)
         return stored._replace(firsts=firsts, seconds=seconds).only(in_first & in_second)
 
 

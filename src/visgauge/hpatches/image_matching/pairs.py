@@ -99,7 +99,8 @@ def measure(protocol: SequenceProtocol, distance: str | None, pair: Pair) -> Arr
     """One `RECORD`. A failed estimate has an infinite corner error, and what is not measured is NaN."""
     (firsts, seconds, _, _), counts = matched(pair, protocol, distance)
     truth, record = pair.truth(), np.zeros((), RECORD)
-    forward, backward = misses(truth, firsts, seconds), misses(np.linalg.inv(truth), seconds, firsts)
+    forward = misses(truth, firsts, seconds)
+    backward = misses(np.linalg.inv(truth), seconds, firsts)
     record["features"], record["matches"] = counts, len(firsts)
     record["correct"] = np.sort(forward).searchsorted(PIXELS, "right")
     record["correct_both_ways"] = np.sort((forward + backward) / 2).searchsorted(PIXELS, "left")

@@ -81,8 +81,7 @@ def _sequence(folder: Path) -> SequenceFolder | None:
 def _numbered(folder: Path, names: list[str], pattern: re.Pattern[str]) -> dict[int, Path]:
     found: dict[int, Path] = {}
     for name in names:
-        if (match := pattern.fullmatch(name.lower())) and (
-            first := found.setdefault(int(match[1]), folder / name)
-        ).name != name:
+        match = pattern.fullmatch(name.lower())
+        if match and (first := found.setdefault(int(match[1]), folder / name)).name != name:
             raise InputError(f"{folder / name}: clashes with {first.name} beside it; keep the one that is current")
     return found

@@ -37,7 +37,9 @@ class Verification:
         fifth = len(positives) // IMBALANCE
         lists = [positives[:fifth], positives[fifth:], *negatives]
         self._sequences = list(zip(*workers.map(partial(_by_sequence, layout), lists), strict=True))
-        self._groups, self._protocol, self._workers = groups(task_lists.sequences), protocol, workers
+        self._groups = groups(task_lists.sequences)
+        self._protocol = protocol
+        self._workers = workers
         self._levels: list[list[list[Array]]] = []
 
     def add(self, level: Space) -> None:
@@ -76,7 +78,8 @@ def _by_sequence(layout: Layout, pairs: Array) -> list[tuple[Array, Array]]:
     keys |= layout.in_image(layout.rows(other_sequence, other_patch), other_image)
     keys.sort()
     packed, seconds = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-    firsts, starts = layout.in_image(packed >> 3, packed & 7), packed.searchsorted(layout.starts[1:] << 3)
+    firsts = layout.in_image(packed >> 3, packed & 7)
+    starts = packed.searchsorted(layout.starts[1:] << 3)
     return list(zip(np.split(firsts, starts), np.split(seconds, starts), strict=True))
 
 

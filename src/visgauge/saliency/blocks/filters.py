@@ -95,10 +95,8 @@ def patches(values: Array, side: int) -> Array:
 
 def patch_responses(values: Array, filters: Array) -> Iterator[Array]:
     """Correlate with filters of shape (count, side, side[, channels]). Gives (row, column, filter), a few rows each."""
-    windows, matrix = (
-        patches(values, filters.shape[1]),
-        np.ascontiguousarray(filters.reshape(len(filters), -1).T, np.float32),
-    )
+    windows = patches(values, filters.shape[1])
+    matrix = np.ascontiguousarray(filters.reshape(len(filters), -1).T, np.float32)
     step = max(_PATCH_VALUES_AT_ONCE // windows[0].size, 1)
     for start in range(0, len(windows), step):
         part = windows[start : start + step]

@@ -25,7 +25,8 @@ class Grid:
             self._room[1:-1, 1:-1, direction] = links[direction]
             self._room[1 + down :, 1 + across :, 7 - direction][:height, :width] = links[direction]
         self._steps = np.array([down * (width + 2) + across for down, across in DIRECTIONS])
-        self._excess, self._pulls = np.zeros(self._room.shape[:2], np.float32), np.zeros((height, width), np.float32)
+        self._excess = np.zeros(self._room.shape[:2], np.float32)
+        self._pulls = np.zeros((height, width), np.float32)
 
     def cut(self, pulls: Array) -> Array:
         """Whether each pixel ends with the source. `pulls` is its capacity from the source, less that to the sink."""

@@ -19,13 +19,12 @@ def mean_shift_regions(photo: Array) -> Array:
     luv = cv2.cvtColor(cv2.cvtColor(photo, cv2.COLOR_RGB2Lab) / np.float32(255), cv2.COLOR_LRGB2Luv)
     modes = np.empty_like(luv)
     _seek_modes(np.ascontiguousarray(luv.transpose(2, 0, 1)) / np.float32(_RANGE), modes)
-    pixels, modes = np.arange(luv.size // 3, dtype=np.int32).reshape(luv.shape[:2]), modes.reshape(-1, 3) * _RANGE
+    pixels = np.arange(luv.size // 3, dtype=np.int32).reshape(luv.shape[:2])
+    modes = modes.reshape(-1, 3) * _RANGE
     firsts, seconds = neighbouring_pixels(pixels, diagonal=True)
     is_alike = (np.abs(modes[firsts] - modes[seconds]) < _SAME_MODE).all(axis=1)
-    labels, is_side = (
-        joined(firsts[is_alike], seconds[is_alike], pixels.size),
-        np.isin(seconds - firsts, (1, luv.shape[1])),
-    )
+    labels = joined(firsts[is_alike], seconds[is_alike], pixels.size)
+    is_side = np.isin(seconds - firsts, (1, luv.shape[1]))
     firsts, seconds = firsts[is_side], seconds[is_side]
     for choose, passes in ((_close_pairs, 2), (_small_to_nearest, _SMALLEST)):
         for _ in range(passes):
@@ -77,11 +76,9 @@ def _seek_modes(planes: Array, modes: Array) -> None:
                     one, two, three = planes[0, line, at] - light, planes[1, line, at] - u, planes[2, line, at] - v
                     gap = weight * one * one + two * two + three * three
                     if gap < 1:
-                        total, down, across = (
-                            total + np.float32(1),
-                            down + (np.float32(line) - y),
-                            across + (np.float32(place) - x),
-                        )
+                        total = total + np.float32(1)
+                        down = down + (np.float32(line) - y)
+                        across = across + (np.float32(place) - x)
                         lighter, redder, yellower = lighter + one, redder + two, yellower + three
                         if gap < _FOLLOWS and not states[line, at]:
                             followers[count, 0], followers[count, 1], states[line, at] = line, place, 1

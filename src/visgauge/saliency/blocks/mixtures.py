@@ -23,7 +23,9 @@ class Mixture:
 
     def __init__(self, sums: Array, total: float) -> None:
         sums = sums[sums[:, 0] > 0]
-        self.total, self.weights, self.means = total, sums[:, 0] / max(total, 1e-300), sums[:, 1:4] / sums[:, :1]
+        self.total = total
+        self.weights = sums[:, 0] / max(total, 1e-300)
+        self.means = sums[:, 1:4] / sums[:, :1]
         products = (sums[:, 4:] / sums[:, :1])[:, _SYMMETRIC]
         self.covariances = products - self.means[:, :, None] * self.means[:, None] + _RIDGE
 

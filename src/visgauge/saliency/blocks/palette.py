@@ -47,7 +47,8 @@ def palette(picture: Picture) -> Palette:
     present = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     dropped = np.count_nonzero(counts[present][::-1].cumsum() < round(0.05 * picture.area))
     places = np.transpose(np.unravel_index(present, (_BINS,) * 3))
-    kept, table = places[: np.clip(len(present) - dropped, 10, 256)], np.zeros(len(counts), np.int32)
+    kept = places[: np.clip(len(present) - dropped, 10, 256)]
+    table = np.zeros(len(counts), np.int32)
     table[present] = ((kept**2).sum(axis=1) - 2.0 * places @ kept.T.astype(float)).argmin(axis=1)
     entries, pixels = table.take(codes), np.bincount(table, counts)
     colours = means(entries, picture.pixels, pixels) / 255

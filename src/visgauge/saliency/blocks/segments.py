@@ -51,10 +51,13 @@ def _list_edges(colours: Array, edges: Array) -> int:
 @kernel((reads("uint64"), "int64", "float64", "int64", writes("int32")))
 def _merge(edges: Array, width: int, scale: float, smallest: int, labels: Array) -> None:
     parents, sizes = np.arange(len(labels), dtype=np.uint32), np.ones(len(labels), np.uint32)
-    limits, refused, count = np.full(len(labels), scale, np.float32), np.empty((len(edges), 2), np.uint32), 0
+    limits = np.full(len(labels), scale, np.float32)
+    refused = np.empty((len(edges), 2), np.uint32)
+    count = 0
     steps = np.array([1, width - 1, width, width + 1], np.uint32)
     for edge in edges:
-        pixel, weight = np.uint32(edge) >> np.uint32(2), np.uint32(edge >> np.uint64(32)).view(np.float32)
+        pixel = np.uint32(edge) >> np.uint32(2)
+        weight = np.uint32(edge >> np.uint64(32)).view(np.float32)
         one, two = _root(parents, pixel), _root(parents, pixel + steps[edge & np.uint64(3)])
         if one == two:
             continue

@@ -28,11 +28,10 @@ def packed(trees: Sequence[Any], edges: Array, factor: float, offset: float) -> 
 
     Each node is followed by its left child. `jumps` leads to the right one or, in a leaf, holds the value.
     """
-    features, values = (
-        np.concatenate([tree.feature for tree in trees]),
-        np.concatenate([tree.value.ravel() for tree in trees]),
-    )
-    jumps, is_leaf = np.concatenate([tree.children_right - np.arange(tree.node_count) for tree in trees]), features < 0
+    features = np.concatenate([tree.feature for tree in trees])
+    values = np.concatenate([tree.value.ravel() for tree in trees])
+    jumps = np.concatenate([tree.children_right - np.arange(tree.node_count) for tree in trees])
+    is_leaf = features < 0
     step = max(np.ptp(values), 1e-9) / _LEAF_STEPS
     return {
         "edges": edges,

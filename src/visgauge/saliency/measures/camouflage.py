@@ -22,7 +22,8 @@ def camouflage_degrees(photo: Array, foreground: Array) -> Array:
     Each 7 x 7 patch of the object takes the ring's nearest in Lab and position. If either has no patch, all are 0.
     """
     mask = as_bytes(foreground)
-    inner, outer = _corners(mask), _corners(cv2.dilate(mask, np.ones((_RING, _RING), np.uint8)) - mask)
+    inner = _corners(mask)
+    outer = _corners(cv2.dilate(mask, np.ones((_RING, _RING), np.uint8)) - mask)
     if not (len(inner) and len(outer)):
         return np.zeros(np.count_nonzero(mask))
     windows = sliding_window_view(cv2.cvtColor(photo, cv2.COLOR_RGB2Lab), (_SIDE, _SIDE, 3))[:, :, 0]
@@ -47,7 +48,8 @@ def _nearest(patches: Array, places: Array, queries: int) -> Array:
     """For each of the first rows, the nearest of the others. Distances along a few main axes rule most of them out."""
     mean = patches[queries:].mean(axis=0, dtype=np.float32)
     sample = patches[:: len(patches) // 1000 + 1] - mean
-    axes, reduced = np.linalg.eigh((sample.T @ sample).astype(np.float64))[1][:, -_AXES:].astype(np.float32), []
+    axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))[1][:, -_AXES:].astype(np.float32)
+    reduced = []
     for start in range(0, len(patches), 4096):
         centred = patches[start : start + 4096] - mean
         along = centred @ axes
@@ -94,10 +96,8 @@ def _repaint(photo: Array, targets: Array, sources: Array, sums: Array) -> None:
     """Add up the colours, and in the fourth channel their number."""
     for index in range(len(targets)):
         for row in range(_SIDE):
-            into, taken = (
-                sums[targets[index, 0] + row, targets[index, 1] :],
-                photo[sources[index, 0] + row, sources[index, 1] :],
-            )
+            into = sums[targets[index, 0] + row, targets[index, 1] :]
+            taken = photo[sources[index, 0] + row, sources[index, 1] :]
             for column in range(_SIDE):
                 into[column, 3] += 1
                 for channel in range(3):

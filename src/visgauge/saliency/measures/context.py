@@ -100,10 +100,8 @@ def camouflage_context_measure(prediction: Prediction) -> float:
 
 
 _CITATION = "Wang et al., Context-measure, 2025"
-_PLAIN, _CAMOUFLAGE = (
-    Tally("context", 1, context_measure),
-    Tally("camouflage_context", 1, camouflage_context_measure, True),
-)
+_PLAIN = Tally("context", 1, context_measure)
+_CAMOUFLAGE = Tally("camouflage_context", 1, camouflage_context_measure, True)
 MEASURES = {
     "context_measure": Measure("Context", _CITATION, (_PLAIN,), tally=_PLAIN),
     "camouflage_context_measure": Measure("Camouflage context", _CITATION, (_CAMOUFLAGE,), tally=_CAMOUFLAGE),

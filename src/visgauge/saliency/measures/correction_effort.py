@@ -34,7 +34,8 @@ def correction_effort(prediction: Prediction) -> int:
 
 
 def _effort(selected: Array, truth: Array, bones: Array) -> int:
-    core, found = cv2.erode(np.maximum(selected, truth), _CROSS, iterations=_RELAXATION), selected & truth
+    core = cv2.erode(np.maximum(selected, truth), _CROSS, iterations=_RELAXATION)
+    found = selected & truth
     extra = _regrown(core, selected ^ found, truth ^ 1)
     missed = _regrown(core, truth ^ found, selected ^ 1) | (bones & ~selected)
     return _clicks(extra, found | missed) + _clicks(missed, (found | extra | missed) ^ 1)
@@ -52,7 +53,8 @@ def _clicks(errors: Array, support: Array) -> int:
     if not contours:
         return 0
     points, lengths = np.concatenate(contours)[:, 0], np.fromiter(map(len, contours), int)
-    places, owners = points[:, 1] * errors.shape[1] + points[:, 0], np.arange(len(contours)).repeat(lengths)
+    places = points[:, 1] * errors.shape[1] + points[:, 0]
+    owners = np.arange(len(contours)).repeat(lengths)
     # A pixel counts on its first visit only.
     counted = np.sort(np.unique(places, return_index=True)[1])
     counted = counted[cv2.dilate(support, _CROSS).ravel()[places[counted]] > 0]

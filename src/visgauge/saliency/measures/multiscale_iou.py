@@ -68,12 +68,10 @@ def _count_cells(padded: Array, reached: Array, marked: Array, starts: Array, ch
                 loaded[column] = reached[levels[column], word]
         row = line - 2
         for word in range(_WORDS if row >= 0 else 0):
-            above, own, below, edges = (
-                bits[word, row % 3],
-                bits[word, (row + 1) % 3],
-                bits[word, line % 3],
-                cells[0, word],
-            )
+            above = bits[word, row % 3]
+            own = bits[word, (row + 1) % 3]
+            below = bits[word, line % 3]
+            edges = cells[0, word]
             for left in range(width):
                 middle, right = left + 1, left + 2
                 down = _differ(above[left], above[middle], above[right], below[left], below[middle], below[right])

@@ -17,10 +17,16 @@ SMALLEST_OBJECT = 50
 Box = tuple[slice, slice]
 
 
-def object_boxes(scene: Scene) -> list[Box]:
-    """Of the 4-connected components with at least 50 pixels, or else of the largest ones."""
+def objects(scene: Scene) -> tuple[Array, Array]:
+    """Each 4-connected component's (left, top, width, height, area), and its centre."""
     rows, columns = crop = surroundings(scene.mask.foreground, 1)
-    boxes = components(scene.mask.foreground[crop])[1] + (columns.start, rows.start, 0, 0, 0)
+    _, boxes, centres = components(scene.mask.foreground[crop])
+    return boxes + np.array([columns.start, rows.start, 0, 0, 0]), centres + np.array([columns.start, rows.start])
+
+
+def object_boxes(scene: Scene) -> list[Box]:
+    """Of the components with at least 50 pixels, or else of the largest ones."""
+    boxes = scene.shared(objects)[0]
     kept = boxes[boxes[:, 4] >= min(SMALLEST_OBJECT, boxes[:, 4].max(initial=0))]
     return [(slice(top, top + height), slice(left, left + width)) for left, top, width, height, _ in kept.tolist()]
 
@@ -42,11 +48,9 @@ def size_invariant_error(prediction: Prediction) -> float:
 
     From 0 (best) to 1. With nothing outside, that term is dropped. An empty mask has its ordinary MAE.
     """
-    boxes, histograms, counts = (
-        prediction.scene.shared(object_boxes),
-        prediction.shared(_box_histograms),
-        prediction.counts,
-    )
+    boxes = prediction.scene.shared(object_boxes)
+    histograms = prediction.shared(_box_histograms)
+    counts = prediction.counts
     inside = histograms[0]
     if len(boxes) > 1:
         covered = np.zeros(prediction.levels.shape, np.uint8)

@@ -7,15 +7,8 @@ import cv2
 import numpy as np
 
 from visgauge.arrays import Array
-from visgauge.saliency.blocks.filters import (
-    blurred,
-    resized,
-    scaled_shape,
-)
-from visgauge.saliency.blocks.maps import (
-    as_bytes,
-    stretched,
-)
+from visgauge.saliency.blocks.filters import blurred, resized, scaled_shape
+from visgauge.saliency.blocks.maps import as_bytes, stretched
 from visgauge.saliency.blocks.picture import Picture
 
 _SQUARE = np.ones((7, 7), np.uint8)
@@ -27,7 +20,8 @@ def saliency(picture: Picture) -> Array:
         cv2.resize(picture.pixels, (width, height), interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2Lab
     ).astype(np.float32)
     # Each channel is stretched afterwards, so only the axes matter.
-    axes, total = np.linalg.eigh(np.cov(lab.reshape(-1, 3).T))[1], np.zeros((height, width), np.float32)
+    axes = np.linalg.eigh(np.cov(lab.reshape(-1, 3).T))[1]
+    total = np.zeros((height, width), np.float32)
     for plane in cv2.split(cv2.transform(lab, axes.T.copy())):
         levels = cv2.medianBlur(np.rint(255 * stretched(plane)).astype(np.uint8), 3)
         for threshold, side in product(range(int(levels.min()), int(levels.max()), 8), (True, False)):

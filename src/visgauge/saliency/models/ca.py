@@ -37,10 +37,12 @@ def _patches(lab: Array, scale: float, side: int, stride: int) -> tuple[Array, A
 def _distinctness(lab: Array, scale: float, side: int) -> Array:
     queries, own_places = _patches(lab, scale, side, 1)
     parts = [_patches(lab, each, side, side // 2) for each in (scale, scale / 2, scale / 4) if each >= 0.2]
-    candidates, other_places = np.vstack([rows for rows, _ in parts]), np.hstack([centres for _, centres in parts])
+    candidates = np.vstack([rows for rows, _ in parts])
+    other_places = np.hstack([centres for _, centres in parts])
     # (q, 1, |q|^2) times (-2c, |c|^2, 1) is the squared distance.
     right = np.vstack([-2 * candidates[:, :-2].T, candidates[:, -1], candidates[:, -2]])
-    means, nearest = np.empty(len(queries), np.float32), np.arange(min(_NEIGHBOURS, len(candidates)))
+    means = np.empty(len(queries), np.float32)
+    nearest = np.arange(min(_NEIGHBOURS, len(candidates)))
     block = np.empty((_QUERIES_AT_ONCE, len(candidates)), np.float32)
     for start in range(0, len(queries), _QUERIES_AT_ONCE):
         part = queries[start : start + _QUERIES_AT_ONCE]

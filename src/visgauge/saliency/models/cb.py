@@ -41,7 +41,8 @@ def saliency(picture: Picture) -> Array:
 
 
 def _contrasts(regions: Regions, bins: Array) -> Array:
-    gaps, sizes = chi_squared(regions.histograms(bins, bins.max() + 1)), regions.adjacency() * regions.areas
+    gaps = chi_squared(regions.histograms(bins, bins.max() + 1))
+    sizes = regions.adjacency() * regions.areas
     contrasts = (-np.log((1 - gaps).clip(min=1e-6)) * sizes).sum(axis=1) / sizes.sum(axis=1).clip(min=1)
     offsets = sum(
         spread @ (np.arange(spread.shape[1]) / spread.shape[1] - 0.5) ** 2 for spread in map(regions.along, (0, 1))

@@ -8,13 +8,8 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks import colours
-from visgauge.saliency.blocks.filters import (
-    blurred,
-    resized,
-)
-from visgauge.saliency.blocks.maps import (
-    stretched,
-)
+from visgauge.saliency.blocks.filters import blurred, resized
+from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.picture import Picture
 
 _SIDE, _REACH = 512, 3

@@ -8,20 +8,9 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks import colours, trees
-from visgauge.saliency.blocks.filters import (
-    blurred,
-    patches,
-)
-from visgauge.saliency.blocks.graphs import (
-    distances,
-    gaussian,
-)
-from visgauge.saliency.blocks.maps import (
-    frame,
-    joint_bins,
-    quantised,
-    stretched,
-)
+from visgauge.saliency.blocks.filters import blurred, patches
+from visgauge.saliency.blocks.graphs import distances, gaussian
+from visgauge.saliency.blocks.maps import frame, joint_bins, quantised, stretched
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.blocks.regions import Regions, chi_squared, compacted
 
@@ -48,7 +37,8 @@ def described(picture: Picture) -> Iterator[tuple[Regions, Array]]:
     channels, bins = _pixel_features(picture)
     powers, width = np.dstack([channels, channels**2]), max(round(15 * max(picture.shape) / 400), 1)
     band = Regions(compacted(~frame(picture.shape, width, width)))
-    band_means, band_histograms = band.means(channels)[0, :_CHANNELS], [band.histograms(*each)[:1] for each in bins]
+    band_means = band.means(channels)[0, :_CHANNELS]
+    band_histograms = [band.histograms(*each)[:1] for each in bins]
     for settings in _SEGMENTATIONS:
         regions = picture.segments(*settings)
         means, squares = np.hsplit(regions.means(powers), 2)
@@ -73,13 +63,8 @@ def _pixel_features(picture: Picture) -> tuple[Array, list[tuple[Array, int]]]:
     responses = cv2.merge(
         [stretched(np.abs(cv2.filter2D(grey, -1, taps, borderType=cv2.BORDER_REFLECT))) for taps in _filters()]
     )
-    around = [
-        view
-        for index, view in enumerate(
-            patches(np.pad(grey, 1, mode="edge"), 3).transpose(2, 3, 0, 1).reshape(9, *grey.shape)
-        )
-        if index != 4
-    ]
+    windows = patches(np.pad(grey, 1, mode="edge"), 3).transpose(2, 3, 0, 1).reshape(9, *grey.shape)
+    around = np.delete(windows, 4, axis=0)
     patterns = np.packbits(np.greater(around, grey), axis=0, bitorder="little")[0].astype(np.uint16)
     bins = [(joint_bins(quantised(space, 0, 1, 8), (8, 8, 8)), 512) for space in (rgb, hsv, lab)]
     bins += [(responses.argmax(axis=2).astype(np.uint16), 15), (patterns, 256)]
@@ -108,9 +93,7 @@ def _shapes(regions: Regions) -> list[Array]:
     contacts, labels = regions.contacts(diagonal=False), regions.labels
     contacts = contacts + contacts.T
     outer = np.bincount(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]), minlength=regions.count)
-    perimeters, aspects = (
-        (contacts.sum(axis=1) + outer) / sum(labels.shape),
-        (right - left + 1e-3) / (bottom - top + 1e-3),
-    )
+    perimeters = (contacts.sum(axis=1) + outer) / sum(labels.shape)
+    aspects = (right - left + 1e-3) / (bottom - top + 1e-3)
     areas = regions.areas / labels.size
     return [regions.positions, left, right, top, bottom, perimeters, aspects, areas, (contacts > 0) @ areas]

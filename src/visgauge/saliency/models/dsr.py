@@ -14,7 +14,8 @@ _PENALTY, _STEPS, _CLUSTERS, _BINS = 0.01, 8, 8, 60
 
 
 def saliency(picture: Picture) -> Array:
-    lab, totals = stretched_channels(picture.lab(colours.linear)), np.zeros((2, *picture.shape), np.float32)
+    lab = stretched_channels(picture.lab(colours.linear))
+    totals = np.zeros((2, *picture.shape), np.float32)
     for count, compactness in _SCALES:
         regions = picture.superpixels(count, compactness)
         vectors = np.hstack([regions.means(picture.pixels) / 255, regions.means(lab), regions.positions])
@@ -27,10 +28,8 @@ def saliency(picture: Picture) -> Array:
 
 def _dense_errors(vectors: Array, is_template: Array) -> Array:
     _, singular, axes = np.linalg.svd(vectors[is_template] - vectors[is_template].mean(axis=0), full_matrices=False)
-    axes, centred = (
-        axes[: (singular**2).cumsum().searchsorted(0.95 * (singular**2).sum()) + 2],
-        vectors - vectors.mean(axis=0),
-    )
+    axes = axes[: (singular**2).cumsum().searchsorted(0.95 * (singular**2).sum()) + 2]
+    centred = vectors - vectors.mean(axis=0)
     return np.linalg.norm(centred - centred @ axes.T @ axes, axis=1)
 
 
@@ -41,7 +40,9 @@ def _sparse_errors(vectors: Array, is_template: Array) -> Array:
 
 def lasso_residuals(targets: Array, atoms: Array, penalty: float, steps: int) -> Array:
     """Follow each target's lasso path, in steps to where an atom enters or leaves. Efron et al., 2004."""
-    each, weights, residuals = np.arange(len(targets)), np.zeros((len(targets), len(atoms))), targets.copy()
+    each = np.arange(len(targets))
+    weights = np.zeros((len(targets), len(atoms)))
+    residuals = targets.copy()
     level, is_active = np.abs(targets @ atoms.T).max(axis=1), np.zeros(weights.shape, bool)
     is_active[each, np.abs(targets @ atoms.T).argmax(axis=1)] = True
     for step in range(steps):
@@ -49,9 +50,8 @@ def lasso_residuals(targets: Array, atoms: Array, penalty: float, steps: int) ->
         slots = np.argsort(~is_active, axis=1, kind="stable")[:, : step + 1]
         chosen = atoms[slots] * is_active[each[:, None], slots, None]
         signs = (np.sign(correlations) * is_active)[each[:, None], slots, None]
-        rates[each[:, None], slots] = np.linalg.solve(chosen @ chosen.mT + 1e-12 * np.eye(slots.shape[1]), signs)[
-            :, :, 0
-        ]
+        grams = chosen @ chosen.mT + 1e-12 * np.eye(slots.shape[1])
+        rates[each[:, None], slots] = np.linalg.solve(grams, signs)[:, :, 0]
         slopes = rates @ atoms @ atoms.T
         with np.errstate(divide="ignore", invalid="ignore"):
             entering = [(level[:, None] - sign * correlations) / (1 - sign * slopes) for sign in (1, -1)]
@@ -84,7 +84,9 @@ def _propagated(errors: Array, context: Array) -> Array:
 
 
 def _focused(values: Array) -> Array:
-    (x, y), (across, down), (height, width) = places(values.shape), centre_of_mass(values), values.shape
+    x, y = places(values.shape)
+    across, down = centre_of_mass(values)
+    height, width = values.shape
     return stretched(values * gaussian(x - across, width / 4) * gaussian(y - down, height / 4))
 
 

@@ -13,10 +13,13 @@ _SHAPE = (128, 171)
 
 
 def saliency(picture: Picture) -> Array:
-    lab, (x, y), total = resized(picture.lab(colours.linear), _SHAPE), places(_SHAPE), np.zeros(_SHAPE)
+    lab = resized(picture.lab(colours.linear), _SHAPE)
+    x, y = places(_SHAPE)
+    total = np.zeros(_SHAPE)
     prior = 0.069 + 0.234 * gaussian(y - 61, 27.4) * gaussian(x - 84, 40.7)
     for radius in (13, 25, 38):
-        padded, turns = np.pad(lab, [(radius, radius), (radius, radius), (0, 0)], mode="edge"), np.arange(8) * np.pi / 4
+        padded = np.pad(lab, [(radius, radius), (radius, radius), (0, 0)], mode="edge")
+        turns = np.arange(8) * np.pi / 4
         corners = np.rint(radius * (1 + np.column_stack([np.sin(turns), np.cos(turns)]))).astype(int)
         gaps = [np.sqrt(squared_lengths(padded[top:, left:][: _SHAPE[0], : _SHAPE[1]] - lab)) for top, left in corners]
         posterior = 1 / (1 + gaussian(np.array(gaps), 10).sum(axis=0) * (1 - prior) / (80 * prior))

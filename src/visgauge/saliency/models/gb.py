@@ -6,20 +6,9 @@ import cv2
 import numpy as np
 
 from visgauge.arrays import Array
-from visgauge.saliency.blocks.filters import (
-    blurred,
-    faded,
-    gabor_energy,
-    halved,
-    resized,
-)
-from visgauge.saliency.blocks.graphs import (
-    distances,
-    gaussian,
-)
-from visgauge.saliency.blocks.maps import (
-    stretched,
-)
+from visgauge.saliency.blocks.filters import blurred, faded, gabor_energy, halved, resized
+from visgauge.saliency.blocks.graphs import distances, gaussian
+from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.picture import Picture
 
 _CONES = np.array([[18.33, 44.60, 7.46], [4.10, 28.20, 6.66], [0.021, 0.103, 1.053]])

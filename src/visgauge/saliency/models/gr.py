@@ -7,19 +7,9 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks import colours
-from visgauge.saliency.blocks.filters import (
-    blurred,
-    separable,
-)
-from visgauge.saliency.blocks.graphs import (
-    affinities,
-    distances,
-    laplacian,
-)
-from visgauge.saliency.blocks.maps import (
-    frame,
-    stretched,
-)
+from visgauge.saliency.blocks.filters import blurred, separable
+from visgauge.saliency.blocks.graphs import affinities, distances, laplacian
+from visgauge.saliency.blocks.maps import frame, stretched
 from visgauge.saliency.blocks.picture import Picture
 
 

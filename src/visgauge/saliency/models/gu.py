@@ -38,10 +38,8 @@ def components(picture: Picture) -> Components:
     posteriors = np.exp((logs - logs.max(axis=0)).clip(min=-60))
     posteriors /= posteriors.sum(axis=0)
     (x, y), (height, width) = places(picture.shape), picture.shape
-    radii, maps = (
-        np.hypot(x / width - 0.5, y / height - 0.5),
-        (cv2.blur(table.painted(each), (3, 3)) for each in posteriors),
-    )
+    radii = np.hypot(x / width - 0.5, y / height - 0.5)
+    maps = (cv2.blur(table.painted(each), (3, 3)) for each in posteriors)
     variances, off_centre = np.array([(spread(each), np.average(radii, weights=each)) for each in maps]).T
     return Components(mixture.weights, colours.lab(mixture.means), posteriors, variances, off_centre)
 

@@ -57,11 +57,10 @@ def seed_distances(found: Description, is_front: Array, is_back: Array) -> Array
 
 def described(picture: Picture) -> Description:
     regions, rgb = picture.superpixels(500, 10), picture.rgb()
-    lab, hsv = stretched_channels(picture.lab()), stretched_channels(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
-    means, apart = (
-        np.hstack([regions.means(space) for space in (rgb, lab, hsv)]),
-        distances(regions.positions).astype(np.float32),
-    )
+    lab = stretched_channels(picture.lab())
+    hsv = stretched_channels(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
+    means = np.hstack([regions.means(space) for space in (rgb, lab, hsv)])
+    apart = distances(regions.positions).astype(np.float32)
     columns = [regions.positions, regions.areas / picture.area, means]
     for space, counts in ((rgb, (16, 16, 16)), (lab, (8, 16, 16)), (hsv, (8,)), (hsv[:, :, 1:], (8,))):
         parts = [
@@ -83,7 +82,8 @@ def _gradient_histograms(grey: Array, regions: Regions) -> Array:
     across, down = (cv2.Sobel(np.pad(grey, 8, mode="edge"), -1, *axis, ksize=1) for axis in ((1, 0), (0, 1)))
     columns, rows = np.rint(regions.centres).astype(int).T
     across, down = patches(across, 17)[rows, columns], patches(down, 17)[rows, columns]
-    lengths, bins = np.sqrt(across**2 + down**2), np.rint(np.arctan2(down, across) * 9 / np.pi).astype(int) % 18
+    lengths = np.sqrt(across**2 + down**2)
+    bins = np.rint(np.arctan2(down, across) * 9 / np.pi).astype(int) % 18
     directions = np.bincount(
         (bins + 18 * np.arange(len(bins))[:, None, None]).ravel(), lengths.ravel(), 18 * len(bins)
     ).reshape(-1, 18)

@@ -6,17 +6,8 @@ import cv2
 import numpy as np
 
 from visgauge.arrays import Array
-from visgauge.saliency.blocks.filters import (
-    faded,
-    filtered_inside,
-    gabor_energy,
-    halved,
-    resized,
-    scaled_shape,
-)
-from visgauge.saliency.blocks.maps import (
-    stretched,
-)
+from visgauge.saliency.blocks.filters import faded, filtered_inside, gabor_energy, halved, resized, scaled_shape
+from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.picture import Picture
 
 _PAIRS = [(centre, centre + gap) for centre in (2, 3, 4) for gap in (3, 4)]

@@ -27,11 +27,15 @@ def saliency(picture: Picture) -> Array:
     wrapped[labels[0], labels[-1]] = wrapped[labels[:, 0], labels[:, -1]] = True
     weights = affinities(distances(_unscaled_lab(regions.means(picture.pixels))), two_hop(wrapped | wrapped.T), 1e-5)
     np.fill_diagonal(weights, 1)
-    degrees, is_border, is_kept = weights.sum(axis=1), regions.at_border(), np.ones(regions.count, bool)
+    degrees = weights.sum(axis=1)
+    is_border = regions.at_border()
+    is_kept = np.ones(regions.count, bool)
     if (weights * adjacency)[np.ix_(is_border, ~is_border)].sum() <= 13:
         is_kept, is_border = ~is_border, adjacency[is_border].max(axis=0) & ~is_border
     is_outlier = is_kept & (degrees < 1.1)
-    is_kept, is_border, values = is_kept & ~is_outlier, is_border & ~is_outlier, np.zeros(regions.count)
+    is_kept = is_kept & ~is_outlier
+    is_border = is_border & ~is_outlier
+    values = np.zeros(regions.count)
     if is_kept.any():
         steps = weights / (degrees + weights[:, is_border].sum(axis=1) + 1e-9)[:, None]
         staying = np.eye(is_kept.sum()) - steps[np.ix_(is_kept, is_kept)]

@@ -8,17 +8,8 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.compiling import helper, kernel, reads, writes
-from visgauge.saliency.blocks.filters import (
-    disc,
-    resized,
-    scaled_shape,
-    spectral_residual,
-)
-from visgauge.saliency.blocks.maps import (
-    joint_bins,
-    quantised,
-    stretched,
-)
+from visgauge.saliency.blocks.filters import disc, resized, scaled_shape, spectral_residual
+from visgauge.saliency.blocks.maps import joint_bins, quantised, stretched
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.blocks.regions import compacted
 
@@ -70,7 +61,10 @@ def cues(picture: Picture, count: int) -> tuple[Array, Array]:
 
 def _drawn(picture: Picture, count: int) -> tuple[Array, Array]:
     """Evenly from the 15 spectral maps, among the windows that hold something above the threshold."""
-    random, size, windows, scores = np.random.RandomState(0), np.array(picture.shape[::-1] * 2), [], []
+    random = np.random.RandomState(0)
+    size = np.array(picture.shape[::-1] * 2)
+    windows = []
+    scores = []
     for side, threshold in _SPECTRA:
         for plane in cv2.split(resized(picture.rgb(), (side, side), "bilinear")):
             spectral = stretched(cv2.filter2D(spectral_residual(plane), -1, disc(3), borderType=cv2.BORDER_CONSTANT))

@@ -8,21 +8,9 @@ from skimage.morphology import reconstruction
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks import colours, superpixels
-from visgauge.saliency.blocks.filters import (
-    blurred,
-    patch_responses,
-    patches,
-    resized,
-)
-from visgauge.saliency.blocks.graphs import (
-    distances,
-    gaussian,
-)
-from visgauge.saliency.blocks.maps import (
-    centre_of_mass,
-    frame,
-    places,
-)
+from visgauge.saliency.blocks.filters import blurred, patch_responses, patches, resized
+from visgauge.saliency.blocks.graphs import distances, gaussian
+from visgauge.saliency.blocks.maps import centre_of_mass, frame, places
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.blocks.regions import Regions
 
@@ -63,7 +51,8 @@ def _cues(image: Array) -> Array:
 
 def _pattern(plane: Array, regions: Regions) -> Array:
     plane = plane - plane.mean()
-    variances, padded = regions.means(plane**2) - regions.means(plane) ** 2, np.pad(plane, _SIDE // 2, mode="edge")
+    variances = regions.means(plane**2) - regions.means(plane) ** 2
+    padded = np.pad(plane, _SIDE // 2, mode="edge")
     sample = patches(padded, _SIDE)[(variances >= np.quantile(variances, 0.75))[regions.labels]].reshape(-1, _SIDE**2)
     centring, mean = np.eye(_SIDE**2) - 1 / _SIDE**2, sample.mean(axis=0)
     axes = centring @ np.linalg.eigh(centring @ (sample.T @ sample / len(sample) - np.outer(mean, mean)) @ centring)[1]

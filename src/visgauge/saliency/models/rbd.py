@@ -31,10 +31,8 @@ class Graph(NamedTuple):
 
 def graph(picture: Picture) -> Graph:
     regions = picture.superpixels(round(picture.area / 600), 20)
-    gaps, contacts = (
-        distances(regions.colours(picture.pixels, colours.rec709)),
-        np.sign(regions.contacts(diagonal=False)),
-    )
+    gaps = distances(regions.colours(picture.pixels, colours.rec709))
+    contacts = np.sign(regions.contacts(diagonal=False))
     adjacency = contacts + contacts.T > 0
     nearest, nearest_in_two = (
         gaps.min(axis=1, where=links, initial=gaps.max()).mean() for links in (adjacency, two_hop(adjacency))

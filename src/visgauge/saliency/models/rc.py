@@ -16,7 +16,8 @@ def saliency(picture: Picture) -> Array:
     if len(table.pixels) <= 2:
         return table.painted(np.arange(len(table.pixels)))
     regions = Regions(PixelGraph(picture.lab(), 0.5).segments(50, 200))
-    shares, spreads = regions.histograms(table.entries, len(table.pixels)), [regions.along(axis) for axis in (0, 1)]
+    shares = regions.histograms(table.entries, len(table.pixels))
+    spreads = [regions.along(axis) for axis in (0, 1)]
     contrasts = shares @ table.gaps @ shares.T
     np.fill_diagonal(contrasts, 0)
     offsets = np.array([spread @ np.abs(np.arange(spread.shape[1]) / spread.shape[1] - 0.5) for spread in spreads])

@@ -8,9 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from visgauge.arrays import Array
 from visgauge.compiling import helper, kernel, reads, writes
 from visgauge.saliency.blocks import colours
-from visgauge.saliency.blocks.maps import (
-    quantised,
-)
+from visgauge.saliency.blocks.maps import quantised
 from visgauge.saliency.blocks.picture import Picture
 
 # Rows, columns and step, over the longer side.
@@ -21,11 +19,9 @@ _SMOOTHING = gaussian_filter1d(np.eye(_BINS, dtype=np.float32), 5, mode="nearest
 
 def saliency(picture: Picture) -> Array:
     bins = quantised(picture.lab(colours.linear), np.array([0, -20, -20]), np.array([255, 20, 20]), _BINS)
-    planes, odds, longest = (
-        np.ascontiguousarray(bins.transpose(2, 0, 1), np.uint8),
-        np.zeros(picture.shape, np.float32),
-        max(picture.shape),
-    )
+    planes = np.ascontiguousarray(bins.transpose(2, 0, 1), np.uint8)
+    odds = np.zeros(picture.shape, np.float32)
+    longest = max(picture.shape)
     for rows, columns, step in _WINDOWS:
         height, width = round(rows * longest), round(columns * longest)
         _slide(
@@ -39,12 +35,12 @@ def saliency(picture: Picture) -> Array:
 )
 def _slide(planes: Array, height: int, width: int, ring: int, step: int, smoothing: Array, odds: Array) -> None:
     """Raise each pixel's odds to the highest of any placement."""
-    ratios, inner, outer = np.empty((3, _BINS), np.float32), np.empty(_BINS, np.float32), np.empty(_BINS, np.float32)
+    ratios = np.empty((3, _BINS), np.float32)
+    inner = np.empty(_BINS, np.float32)
+    outer = np.empty(_BINS, np.float32)
     for top in range(ring, planes.shape[1] - height - ring + 1, step):
-        window, whole = (
-            _running_counts(planes, top, top + height),
-            _running_counts(planes, top - ring, top + height + ring),
-        )
+        window = _running_counts(planes, top, top + height)
+        whole = _running_counts(planes, top - ring, top + height + ring)
         for left in range(ring, planes.shape[2] - width - ring + 1, step):
             for channel in range(3):
                 inner[:], outer[:] = 0, 0

@@ -7,13 +7,8 @@ from scipy import ndimage
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks import superpixels
-from visgauge.saliency.blocks.graphs import (
-    distances,
-    gaussian,
-)
-from visgauge.saliency.blocks.maps import (
-    stretched,
-)
+from visgauge.saliency.blocks.graphs import distances, gaussian
+from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.blocks.regions import Regions, compacted
 

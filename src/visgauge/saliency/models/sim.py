@@ -7,12 +7,8 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks import colours
-from visgauge.saliency.blocks.filters import (
-    separable,
-)
-from visgauge.saliency.blocks.maps import (
-    stretched,
-)
+from visgauge.saliency.blocks.filters import separable
+from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.picture import Picture
 
 _TAPS, _ONE = np.array([1, 4, 6, 4, 1]) / 16, np.ones(1)
@@ -28,7 +24,8 @@ _COLOUR = (3.612, 1.361, 0.796, 0.349, 4.724, 5.059)
 def saliency(picture: Picture) -> Array:
     red, green, blue = cv2.split(colours.linearised(picture.pixels))
     total, (height, width) = (red + green + blue).clip(min=1e-6), picture.shape
-    side, levels = 1 << (max(height, width) - 1).bit_length(), min(7, min(height, width).bit_length() - 1)
+    side = 1 << (max(height, width) - 1).bit_length()
+    levels = min(7, min(height, width).bit_length() - 1)
     squares = np.zeros(picture.shape)
     for plane, constants in (
         ((red - green) / total, _COLOUR),
