@@ -112,7 +112,7 @@ def measure(root):
             (root / "sift" / name).symlink_to(root / "sift/i_contruction")
     evaluate = [*COMMAND, "evaluate", root / "sift", "--tasks", "matching"]
     for options in ([], ["--normalise", "zca", "--clip", "0.25"], ["--normalise", "zca"]):
-        report(f"evaluate matching, split a {' '.join(options)}", run([*evaluate, *options]))
+        report(f"evaluate matching, split a {' '.join(options)}".strip(), run([*evaluate, *options]))
 
 
 def main():
