@@ -7,14 +7,15 @@ vector type and four operations on it.
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
 from visgauge.arrays import Array
 from visgauge.compiling import helper, kernel, reads, writes
 
-IS_FAST = bool(binding.get_host_cpu_features().get("avx2"))
+IS_FAST = "+avx2" in get_host_cpu_features()
 LANES = 16
 # With rows up to these extents, twice a query or a difference fits in 16 bits, and a distance in 31.
 # The extent is the length for L2, and the largest absolute value for L1.
