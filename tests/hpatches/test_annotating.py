@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from skimage import data as sample_data
 from tests.hpatches import samples
 from visgauge import InputError, hpatches
 from visgauge.demo import photo
+from visgauge.hpatches.sequences.alignment import match
 
 
 def errors(estimated, truth):
@@ -97,3 +99,16 @@ def test_real_sequences(data):
         found += errors(hpatches.annotate(folder).sequence, hpatches.read_sequence(folder))
     assert len(found) == 20
     assert np.median(found) < 1.5
+
+
+@pytest.mark.parametrize("seed", [7, 70, 116])
+def test_a_plane_with_two_false_matches_is_a_plane(seed):
+    """OpenCV's search for a fundamental matrix raises on these."""
+    random = np.random.default_rng(seed)
+    sources = random.uniform(0, 800, (100, 2))
+    targets = 1.1 * sources + 10 + random.normal(0, 0.1, sources.shape)
+    targets[:2] = random.uniform(0, 800, (2, 2))
+    link = match(*(SimpleNamespace(points=points, rows=np.eye(100)) for points in (sources, targets)))
+    assert link.on_plane == 98
+    assert link.rigid <= 100
+    assert hpatches.corner_error(link.homography, np.array([[1.1, 0, 10], [0, 1.1, 10], [0, 0, 1]]), (800, 800)) < 0.2

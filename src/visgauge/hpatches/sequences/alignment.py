@@ -76,9 +76,18 @@ def match(first: View, second: View) -> Matched:
     if homography is None:
         return Matched(None)
     on_plane = int((misses < _MATCH_TOLERANCE).sum())
-    # Its epipolar line is easier to hit than a point, so the tolerance is tighter.
-    on_lines = cv2.findFundamentalMat(sources, targets, cv2.USAC_MAGSAC, _MATCH_TOLERANCE / 4)[1]
-    return Matched(homography, on_plane, on_plane if on_lines is None else max(int(on_lines.sum()), on_plane))
+    return Matched(homography, on_plane, max(_count_rigid(sources, targets), on_plane))
+
+
+def _count_rigid(sources: Array, targets: Array) -> int:
+    """The matches that one fundamental matrix explains, or 0 where they determine none."""
+    try:
+        # Its epipolar line is easier to hit than a point, so the tolerance is tighter.
+        on_lines = cv2.findFundamentalMat(sources, targets, cv2.USAC_MAGSAC, _MATCH_TOLERANCE / 4)[1]
+    except cv2.error:
+        # OpenCV fails an assertion on some sets that lie almost wholly on a plane.
+        return 0
+    return 0 if on_lines is None else int(on_lines.sum())
 
 
 def refine(first: View, second: View, homography: Array) -> Refined:
