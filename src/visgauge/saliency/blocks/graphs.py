@@ -48,7 +48,8 @@ def laplacian(weights: Array, damping: float = 1.0) -> Array:
 
 def geodesics(costs: Array, links: Array, sources: Array | None = None) -> Array:
     """The cheapest paths between all regions, or from the nearest of some. A link may cost nothing."""
-    graph = csr_array((costs[links] + 1e-12, np.nonzero(links)), shape=costs.shape)
+    # Older releases of SciPy search only graphs with 32-bit indices.
+    graph = csr_array((costs[links] + 1e-12, np.array(np.nonzero(links), np.int32)), shape=costs.shape)
     return dijkstra(graph, indices=sources, min_only=sources is not None)
 
 
