@@ -9,7 +9,7 @@ from visgauge.errors import InputError, blaming, choose, some_of
 from visgauge.hpatches.sequences.folders import find_sequences
 from visgauge.hpatches.sources import find_patches
 from visgauge.hpatches.splits import OFFICIAL_SPLITS
-from visgauge.hpatches.task_lists import LISTS, OFFICIAL_ADDRESS, fetch_lists
+from visgauge.hpatches.task_lists import LISTS, OFFICIAL_ADDRESS, TASK_LISTS, fetch_lists
 from visgauge.paths import PathLike, listing
 from visgauge.saliency.folders import find_datasets
 
@@ -40,7 +40,6 @@ class Published:
 
 _HPATCHES = "Balntas, Lenc, Vedaldi, Mikolajczyk; CVPR 2017"
 _RELEASE = "https://huggingface.co/datasets/vbalnt/hpatches/resolve/main/"
-TASK_LISTS = "hpatches-tasks"
 DATASETS = {
     "hpatches-patches": Published("4.2 GB", f"{_RELEASE}hpatches-release.zip", _HPATCHES, True, _check_patches),
     "hpatches-sequences": Published(

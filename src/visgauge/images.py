@@ -15,7 +15,7 @@ import numpy as np
 
 from visgauge.arrays import Array, as_array, read_npy
 from visgauge.errors import InputError, blaming
-from visgauge.pixels import as_photo
+from visgauge.pixels import as_photo, coloured
 
 JPEG_SUFFIXES = (".jpg", ".jpeg")
 SUFFIXES = (".png", *JPEG_SUFFIXES, ".bmp", ".tif", ".tiff", ".webp", ".gif", ".pbm", ".pgm", ".ppm", ".pfm", ".npy")
@@ -79,6 +79,11 @@ def given_photo(given: Any, name: str) -> Array:
     is_path = isinstance(given, str | os.PathLike)
     with blaming(given if is_path else name):
         return as_photo(read_image(os.fspath(given)).pixels if is_path else as_array(given))
+
+
+def rgb_photo(given: Any, name: str = "photo") -> Array:
+    """As `given_photo`, but always a fresh array of three channels."""
+    return coloured(given_photo(given, name))
 
 
 def encode(levels: Array, suffix: str = ".png", options: Sequence[int] = ()) -> bytes:

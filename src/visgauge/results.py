@@ -114,8 +114,16 @@ class Result:
 
     def entry(self, method: str | None = None, dataset: str | None = None) -> Entry:
         """Find one method on one dataset. Either name can be left out where there is only one."""
+        return _only("method", method, {entry.method: entry for entry in self.entries_of(dataset)})
+
+    def entries_of(self, dataset: str | None = None) -> list[Entry]:
+        """Every method on one dataset."""
         name = self.dataset(dataset).name
-        return _only("method", method, {entry.method: entry for entry in self.entries if entry.dataset == name})
+        return [entry for entry in self.entries if entry.dataset == name]
+
+    def methods(self) -> list[str]:
+        """The methods of all datasets, each once, in their order."""
+        return list(dict.fromkeys(entry.method for entry in self.entries))
 
     def scores(self, method: str | None = None, dataset: str | None = None, subset: str = "all") -> dict[str, float]:
         """One method's scores, by measure."""
@@ -177,8 +185,7 @@ class Result:
         return pandas.DataFrame(self.records())
 
     def __repr__(self) -> str:
-        methods = list(dict.fromkeys(entry.method for entry in self.entries))
-        return f"<Result of {self.benchmark} ({self.protocol}): {some_of(methods)} on {some_of(self.datasets)}>"
+        return f"<Result of {self.benchmark} ({self.protocol}): {some_of(self.methods())} on {some_of(self.datasets)}>"
 
 
 def fingerprint(names: Iterable[str], *arrays: Array) -> str:

@@ -46,13 +46,17 @@ def drawn(units: int, draws: int, seed: int) -> Array:
     return weights
 
 
+def ratio_or_nan(sums: Array, counts: Array) -> Array:
+    return sums / np.where(counts > 0, counts, np.nan)
+
+
 def weighted_means(weights: Array, values: Array) -> Array:
     """For each draw, the mean of the rows of `values`, without those that are NaN. If all are, it is NaN."""
     is_known = ~np.isnan(values[:, 0])
     if not is_known.all():
         weights, values = weights[:, is_known], values[is_known]
     totals = weights @ np.ones(len(values), np.float32)
-    return weights @ values.astype(np.float32, copy=False) / np.where(totals > 0, totals, np.nan)[:, None]
+    return ratio_or_nan(weights @ values.astype(np.float32, copy=False), totals[:, None])
 
 
 def compare(methods: Sequence[str], values: Array, resampled: Array, units: int) -> Comparison:

@@ -85,8 +85,9 @@ def sequences(
 
     def draw(result: "Result") -> None:
         from visgauge import report
+        from visgauge.hpatches.image_matching.summary import sequence_of
 
-        name, image = (named[1], int(named[2])) if named else (result.dataset().items[-1].rpartition(" ")[0], 3)
+        name, image = (named[1], int(named[2])) if named else (sequence_of(result.dataset().items[-1]), 3)
         shown = enumerate(hpatches.match_pair(folders[name], image, **options), 1)
         drawn = report.curve_figures(result) | {
             f"matches-{number}": report.matches_figure(each) for number, each in shown

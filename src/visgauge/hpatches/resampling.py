@@ -6,7 +6,7 @@ from visgauge.arrays import Array
 from visgauge.hpatches.image_matching import summary
 from visgauge.hpatches.layouts import groups
 from visgauge.results import Entry, Result
-from visgauge.statistics import weighted_means
+from visgauge.statistics import ratio_or_nan, weighted_means
 
 _BINS_JOINED = 8
 
@@ -23,7 +23,7 @@ def resampled(result: Result, entry: Entry, weights: Array) -> dict[str, Array]:
         ]
         scores["matching_map"] = np.nanmean(means, axis=0)[:, 0]
     if "retrieval_ap_sums" in kept:
-        by_pool = _ratio(
+        by_pool = ratio_or_nan(
             weights @ kept["retrieval_ap_sums"].mean(axis=1), (weights @ kept["retrieval_queries"])[:, None]
         )
         scores |= {"retrieval_map": by_pool[:, -1], "retrieval_map_mean_of_pools": by_pool[:, :-1].mean(axis=1)}
@@ -39,15 +39,11 @@ def _verification(bins: Array, weights: Array) -> Array:
     hits, positives, scores = fifth.cumsum(axis=-1) - fifth / 2, fifth + others, []
     for negatives in filter(lambda each: each[0].any(), negative_lists):
         ahead = negatives.cumsum(axis=-1) - negatives / 2
-        precision = _ratio(np.vecdot(fifth, hits / (hits + ahead).clip(min=0.5)), fifth.sum(axis=-1))
+        precision = ratio_or_nan(np.vecdot(fifth, hits / (hits + ahead).clip(min=0.5)), fifth.sum(axis=-1))
         scores.append(
-            [precision, 1 - _ratio(np.vecdot(positives, ahead), positives.sum(axis=-1) * negatives.sum(axis=-1))]
+            [precision, 1 - ratio_or_nan(np.vecdot(positives, ahead), positives.sum(axis=-1) * negatives.sum(axis=-1))]
         )
     return np.mean(scores, axis=(0, 3))
-
-
-def _ratio(numerator: Array, denominator: Array) -> Array:
-    return numerator / np.where(denominator > 0, denominator, np.nan)
 
 
 def sequence_numbers(items: list[str]) -> Array:

@@ -27,6 +27,8 @@ LISTS = {
 }
 _PAIR_COLUMNS = ("s1", "t1", "idx1", "s2", "t2", "idx2")
 _PATCH_COLUMNS = ("s", "idx")
+# Their name as a download, and so their folder in the cache.
+TASK_LISTS = "hpatches-tasks"
 OFFICIAL_ADDRESS = (
     "https://raw.githubusercontent.com/hpatches/hpatches-benchmark/e0c993c7756d26129fef47f752f79e4cfe6681aa/tasks/"
 )
@@ -95,7 +97,7 @@ def read_lists(folder: Path | None, split: Split, tasks: Sequence[str], workers:
     is_cached = folder is None
     if folder is None:
         try:
-            folder = fetch_lists(split, tasks, cache_folder() / "hpatches-tasks", None, progress=workers.progress)
+            folder = fetch_lists(split, tasks, cache_folder() / TASK_LISTS, None, progress=workers.progress)
         except InputError as error:
             raise InputError(
                 f"Verification and retrieval on split {split.name} need its task lists, which could not be fetched: "

@@ -23,8 +23,7 @@ class Plot(NamedTuple):
 
 
 def plots(result: Result, dataset: str | None = None) -> list[Plot]:
-    name = result.dataset(dataset).name
-    return [plot for plot in _plots([entry for entry in result.entries if entry.dataset == name]) if plot.lines]
+    return [plot for plot in _plots(result.entries_of(dataset)) if plot.lines]
 
 
 def _plots(entries: list[Entry]) -> Iterator[Plot]:

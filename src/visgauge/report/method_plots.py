@@ -23,17 +23,13 @@ _LEVEL_COLOURS = {"easy": COLOURS[0], "hard": COLOURS[4], "tough": COLOURS[6]}
 _SUBSET_MARKERS = {"intra": "D", "inter": "*", "illumination": "x", "viewpoint": "<"}
 
 
-def _methods(result: Result) -> list[str]:
-    return list(dict.fromkeys(entry.method for entry in result.entries))
-
-
 @styled()
 def curves_figure(
     result: Result, shown: Sequence[Plot], dataset: str | None = None, highlighted: Collection[str] = ()
 ) -> Figure:
     """Some plots side by side. A method looks the same in every figure of one result."""
     looks = {
-        name: look(index, name in highlighted) for index, name in enumerate(_methods(result)) if name in shown[0].lines
+        name: look(index, name in highlighted) for index, name in enumerate(result.methods()) if name in shown[0].lines
     }
     figure, axes = panels(len(shown), looks)
     for panel, plot in zip(axes, shown, strict=True):
@@ -70,8 +66,7 @@ def tasks_figure(result: Result, dataset: str | None = None, highlighted: Collec
     own = result.dataset(dataset)
     scores = {
         entry.method: {(each.measure, each.subset): 100 * each.value for each in entry.scores}
-        for entry in result.entries
-        if entry.dataset == own.name
+        for entry in result.entries_of(dataset)
     }
     if not (tasks := {measure: kinds for measure, kinds in _TASKS.items() if measure in result.measures}):
         raise InputError("This result has no score of the HPatches patch tasks.")
@@ -130,14 +125,14 @@ def runtime_figure(result: Result, dataset: str | None = None, highlighted: Coll
     measure = "max_f" if "max_f" in result.measures else next(iter(result.measures))
     timed = {
         entry.method: entry.per_item["seconds"].mean()
-        for entry in result.entries
-        if entry.dataset == name and "seconds" in entry.per_item
+        for entry in result.entries_of(name)
+        if "seconds" in entry.per_item
     }
     if not timed:
         raise InputError("No method in this result has times: only `visgauge saliency predict` records them.")
     looks = {
         method: look(index, method in highlighted) | {"linestyle": "", "markersize": 4.5 + 2 * (method in highlighted)}
-        for index, method in enumerate(_methods(result))
+        for index, method in enumerate(result.methods())
         if method in timed
     }
     figure, [panel] = panels(1, looks)

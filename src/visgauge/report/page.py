@@ -61,7 +61,7 @@ def _board(board: Board, measures: int, width: int) -> dict[str, Any]:
     result = board.result
     table = board.table
     dataset = board.result.dataset(board.table.columns[0].dataset)
-    everyone = list(dict.fromkeys(entry.method for entry in result.entries))
+    everyone = result.methods()
     compared = board.statistics.measures if board.statistics else {}
     return {
         "title": printable(board.title),

@@ -50,9 +50,7 @@ class PaperTable:
 
 def paper_table(result: Result, dataset: str, statistics: Statistics | None, highlighted: Sequence[str]) -> PaperTable:
     """Scores are compared with those of the first highlighted method, or else with the best in each column."""
-    scores = {
-        entry.method: result.scores(entry.method, dataset) for entry in result.entries if entry.dataset == dataset
-    }
+    scores = {entry.method: result.scores(entry.method, dataset) for entry in result.entries_of(dataset)}
     own, columns = next((method for method in highlighted if method in scores), None), []
     for measure, heading in result.measures.items():
         if values := {method: found[measure] for method, found in scores.items() if measure in found}:

@@ -25,7 +25,7 @@ def tables(result: Result) -> list[Table]:
         return [replace(table, keys=["Dataset", *table.keys[1:]])]
     arranged = []
     for dataset in result.datasets.values():
-        entries = [entry for entry in result.entries if entry.dataset == dataset.name]
+        entries = result.entries_of(dataset.name)
         caption = caption_of(result, dataset.name)
         arranged.append(_table(result, caption, entries, ["all"]))
         subsets = dict.fromkeys(score.subset for entry in entries for score in entry.scores)

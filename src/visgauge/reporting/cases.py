@@ -14,6 +14,7 @@ from visgauge.report.method_plots import GRID_CELL
 from visgauge.report.page import ItemScores
 from visgauge.results import Dataset, Entry, Heading, Result
 from visgauge.saliency.examples import Examples
+from visgauge.statistics import ratio_or_nan
 
 # A dataset's max F is not the mean of its images', so those are not offered.
 _FOR_IMAGES = ("mean_f", "mae", "s_measure", "weighted_f")
@@ -44,8 +45,8 @@ def _of_items(result: Result, dataset: Dataset, kept: dict[str, Array]) -> dict[
     if "matching_ap" in kept:
         found[Heading("Matching mAP")] = kept["matching_ap"].mean(axis=(1, 2))
     if "retrieval_queries" in kept:
-        queries = np.where(kept["retrieval_queries"] > 0, kept["retrieval_queries"], np.nan)
-        found[Heading("Retrieval mAP")] = kept["retrieval_ap_sums"][:, :, -1].mean(axis=1) / queries
+        sums = kept["retrieval_ap_sums"][:, :, -1].mean(axis=1)
+        found[Heading("Retrieval mAP")] = ratio_or_nan(sums, kept["retrieval_queries"])
     if result.settings.get("thresholds"):
         heading = Heading(f"Corner error (px, up to {_LARGEST_CORNER_ERROR})", False)
         found[heading] = kept["corner_error"].clip(max=_LARGEST_CORNER_ERROR)

@@ -32,7 +32,7 @@ def bootstrap(
     if (units := int(hpatches.sequence_numbers(own.items).max()) + 1 if is_of_pairs else len(own.items)) < 2:
         return None
     weights = drawn(units, draws, seed)
-    entries = [entry for entry in result.entries if entry.dataset == own.name]
+    entries = result.entries_of(own.name)
     with threads(workers) as pool, threadpool_limits(1, "blas"):
         found = list(pool.map(lambda entry: resampled(result, entry, weights), entries))
     scores, measures = [result.scores(entry.method, own.name) for entry in entries], {}

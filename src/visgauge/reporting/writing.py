@@ -154,7 +154,7 @@ def _add_board(
     report: _Report, result: Result, dataset: Dataset, table: paper_tables.PaperTable, statistics: Statistics | None
 ) -> dict[str, Figure]:
     """Add a dataset's part of the page, and give its figures."""
-    entries = [entry for entry in result.entries if entry.dataset == dataset.name]
+    entries = result.entries_of(dataset.name)
     options = (dataset.name, report.highlighted)
     drawn = figures.curve_figures(result, *options)
     scores = cases.item_scores(result, dataset, entries)

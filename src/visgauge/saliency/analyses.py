@@ -1,6 +1,5 @@
 """What a dataset's masks and photos are like, as in section 3 of Borji et al., IEEE TIP 2015; and an audit of them."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -10,10 +9,9 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.errors import counted, some_of
-from visgauge.images import given_photo
+from visgauge.images import rgb_photo
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike, absolute
-from visgauge.pixels import coloured
 from visgauge.results import Dataset, Entry, Heading, Result, Score, versions
 from visgauge.saliency.blocks.annotations import average_annotation, thumbnail
 from visgauge.saliency.blocks.regions import means
@@ -87,7 +85,7 @@ def analyze(
 def _analyze(
     source: DatasetFolder, photos: list[str] | None, workers: Workers, notes: list[str]
 ) -> tuple[Dataset, Entry]:
-    paths = [os.path.join(source.folder, source.masks[image]) for image in source.images]
+    paths = source.mask_paths()
     examined = workers.stream(
         lambda index: _examine(paths[index], photos[index] if photos else None), range(len(paths))
     )
@@ -125,7 +123,7 @@ def _examine(mask_path: str, photo_path: str | None) -> _Examined:
     A segment of the photo counts towards the object by its share of object pixels. An empty mask has none of these.
     """
     mask = read_mask(mask_path)
-    photo = None if photo_path is None else coloured(given_photo(photo_path, "photo"))
+    photo = None if photo_path is None else rgb_photo(photo_path)
     (height, width), scene = mask.levels.shape, Scene(mask)
     boxes, centres = scene.shared(objects)
     statistics = [np.nan] * len(STATISTICS)

@@ -26,7 +26,7 @@ def rank(result: Result) -> Result:
     As in the 2015 benchmark's code, ties go to the method that is listed first, and measures are not combined.
     The subsets hold the sums and each dataset's ranks.
     """
-    methods = list(dict.fromkeys(entry.method for entry in result.entries))
+    methods = result.methods()
     if absent := [
         f"{method} on {name}"
         for name in result.datasets

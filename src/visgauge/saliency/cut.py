@@ -8,8 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from visgauge.arrays import Array, as_array
 from visgauge.errors import blaming
-from visgauge.images import given_photo
-from visgauge.pixels import coloured, narrowed
+from visgauge.images import rgb_photo
+from visgauge.pixels import narrowed
 from visgauge.saliency.blocks import colours
 from visgauge.saliency.blocks.graph_cut import DIRECTIONS, Grid
 from visgauge.saliency.blocks.maps import as_bytes, components, frame, stretched, surroundings
@@ -28,7 +28,7 @@ _SQUARE = np.ones((11, 11), np.uint8)
 
 def saliency_cut(image: Any, prediction: Any) -> Array:
     """A boolean mask of the photo's size: one connected object, or nothing if the map shows none."""
-    photo = coloured(given_photo(image, "image"))
+    photo = rgb_photo(image, "image")
     with blaming("prediction"):
         levels = fitted(as_map(narrowed(as_array(prediction))), photo.shape[:2])
     with threadpool_limits(1, "blas"):

@@ -14,11 +14,10 @@ from visgauge import compiling
 from visgauge.arrays import Array
 from visgauge.cluster import spread
 from visgauge.errors import InputError, blaming, some_of
-from visgauge.images import encode, given_photo, read_image
+from visgauge.images import encode, read_image, rgb_photo
 from visgauge.outputs import Job, check_apart, read_journal
 from visgauge.parallel import Workers, processes, threads
 from visgauge.paths import PathLike, absolute, folder_name
-from visgauge.pixels import coloured
 from visgauge.results import Dataset, Entry, Result
 from visgauge.saliency import kernels
 from visgauge.saliency.counting import MASK_RECORD, count_maps, map_record, mask_record
@@ -174,7 +173,7 @@ def _count_files(protocol: Protocol, keeps_cuts: bool, threads: int, images: lis
         mask = read_mask(mask_path, threads)
         counted.masks[index : index + 1], scene = mask_record(mask), Scene(mask)
         if photo_path:
-            photo = coloured(given_photo(photo_path, "photo"))
+            photo = rgb_photo(photo_path)
             with blaming(photo_path):
                 scene.photo = fitted(photo, mask.foreground.shape)
             if photo.shape != scene.photo.shape:

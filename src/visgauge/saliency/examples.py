@@ -8,9 +8,8 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.errors import InputError
-from visgauge.images import given_photo, read_image
+from visgauge.images import read_image, rgb_photo
 from visgauge.paths import PathLike
-from visgauge.pixels import coloured
 from visgauge.results import Dataset, Entry
 from visgauge.saliency.counting import mask_record
 from visgauge.saliency.folders import find_datasets
@@ -23,11 +22,11 @@ class Examples:
     """Images are given by their position in the dataset. Whatever has moved, or has changed since, is None."""
 
     def __init__(self, dataset: Dataset, images: PathLike | None, among_several: bool) -> None:
-        self._dataset, self._masks, self._photos = dataset, dict[str, Path](), dict[str, str]()
+        self._dataset, self._masks, self._photos = dataset, dict[str, str](), dict[str, str]()
         with suppress(InputError):
             [folder] = find_datasets(dataset.path or [], [])
             folder.name, folder.images = dataset.name, [item for item in dataset.items if item in folder.masks]
-            self._masks = {image: folder.folder / folder.masks[image] for image in folder.images}
+            self._masks = dict(zip(folder.images, folder.mask_paths(), strict=True))
         if self._masks:
             # Photos that were asked for must be there. Others are looked for beside the masks, and their folder.
             with suppress(*(() if images else (InputError,))):
@@ -38,12 +37,12 @@ class Examples:
 
     def photo(self, index: int) -> Array | None:
         with suppress(InputError, KeyError):
-            return coloured(given_photo(self._photos[self._dataset.items[index]], "photo"))
+            return rgb_photo(self._photos[self._dataset.items[index]])
         return None
 
     def mask(self, index: int) -> Array | None:
         with suppress(InputError, KeyError, OSError):
-            mask = read_mask(str(self._masks[self._dataset.items[index]]))
+            mask = read_mask(self._masks[self._dataset.items[index]])
             if np.array_equal(mask_record(mask)["digest"][0], self._dataset.per_item["digest"][index]):
                 return mask.foreground * np.uint8(255)
         return None

@@ -1,5 +1,6 @@
 """Finding the datasets and methods in users' folders, and checking that every map is there before any is read."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -41,6 +42,9 @@ class DatasetFolder:
     images: list[str]
     keywords: Sequence[str] = ()
     methods: list[Method] = field(default_factory=list)
+
+    def mask_paths(self) -> list[str]:
+        return [os.path.join(self.folder, self.masks[image]) for image in self.images]
 
     def is_named(self, name: str) -> bool:
         """In any letter case, `DUTS-TE-Mask` also goes by DUTS-TE, and `COD10K/Test` by COD10K."""

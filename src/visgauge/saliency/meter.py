@@ -10,9 +10,9 @@ import numpy as np
 
 from visgauge.arrays import Array, as_array
 from visgauge.errors import InputError, blaming
-from visgauge.images import given_photo
-from visgauge.parallel import Workers
-from visgauge.pixels import coloured, narrowed
+from visgauge.images import rgb_photo
+from visgauge.parallel import SERIAL
+from visgauge.pixels import narrowed
 from visgauge.results import Result
 from visgauge.saliency.counting import MASK_RECORD, count_maps, map_record, mask_record
 from visgauge.saliency.inputs import CHANNEL_COUNTS, Mask, as_map, as_mask, fitted
@@ -105,7 +105,7 @@ class Meter:
         masks, maps = map(bytearray().join, zip(*map(self._named.__getitem__, names), *self._unnamed, strict=True))
         names += [f"#{index}" for index in range(len(self._unnamed))]
         entry = make_entry(
-            method, dataset, None, np.frombuffer(maps, map_record(self._protocol.tallies)), self._protocol, Workers()
+            method, dataset, None, np.frombuffer(maps, map_record(self._protocol.tallies)), self._protocol, SERIAL
         )
         scored = make_dataset(dataset, None, names, np.frombuffer(masks, MASK_RECORD))
         return make_result(self._protocol, [scored], [entry], [])
@@ -126,7 +126,7 @@ def _count(prediction: Any, mask: Any, photo: Any, protocol: Protocol, which: st
         warnings.warn("A mask is not black but has no level above 128 (0.5), so it counts as empty.", stacklevel=3)
     scene = Scene(read_mask)
     if protocol.require_photos(photo is not None, "Pass `image` to score, or `images` to update."):
-        photo = coloured(given_photo(photo, f"image{which}"))
+        photo = rgb_photo(photo, f"image{which}")
         with blaming(f"image{which}"):
             scene.photo = fitted(photo, read_mask.foreground.shape)
     with blaming(f"prediction{which}"):

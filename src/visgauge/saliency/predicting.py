@@ -13,11 +13,10 @@ from threadpoolctl import threadpool_limits
 from visgauge.arrays import Array, as_array
 from visgauge.cluster import Shipped, spread
 from visgauge.errors import InputError, blaming, some_of
-from visgauge.images import encode, given_photo
+from visgauge.images import encode, rgb_photo
 from visgauge.outputs import Journal, check_apart, file_digest
 from visgauge.parallel import Workers, processes, threads
 from visgauge.paths import PathLike, absolute, folder_name, given_folders, listing, natural_order
-from visgauge.pixels import coloured
 from visgauge.plugins import check_names, named_methods, one_at_a_time
 from visgauge.saliency.blocks.annotations import average_annotation, thumbnail
 from visgauge.saliency.blocks.picture import Picture
@@ -54,7 +53,7 @@ def predict(image: Any, model: Any, *, masks: Any = None, assets: PathLike | Non
     `model` is a built-in's name, "module:function", an ONNX file, a function or a PyTorch module. AAM needs `masks`:
     a folder, or a list of arrays. `assets` is a folder that `train` wrote, in place of the arrays that are included.
     """
-    picture = Picture(coloured(given_photo(image, "image")))
+    picture = Picture(rgb_photo(image, "image"))
     return load_predictor(model, assets, partial(_average, masks, None)).predict(picture)[0]
 
 
@@ -139,8 +138,8 @@ def _mask_levels(masks: Any, dataset: str | None) -> Iterator[Array]:
         raise InputError(
             f"{masks}: AAM needs masks of {dataset or 'one dataset'}, not {some_of([each.name for each in found])}"
         )
-    for image in fitting[0].images:
-        yield read_mask(os.path.join(fitting[0].folder, fitting[0].masks[image])).levels
+    for path in fitting[0].mask_paths():
+        yield read_mask(path).levels
 
 
 def _predict_all(
@@ -176,7 +175,7 @@ def _run(predictors: Shipped[list[Predictor]], task: tuple[str, list[int]]) -> l
     path, chosen = task
     if not chosen:
         return []
-    picture, loaded, maps = Picture(coloured(given_photo(path, "photo"))), predictors.value, []
+    picture, loaded, maps = Picture(rgb_photo(path)), predictors.value, []
     for index in chosen:
         with blaming(path), one_at_a_time(loaded[index].is_built_in):
             levels, seconds = loaded[index].predict(picture)

@@ -9,7 +9,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.errors import InputError, some_of
-from visgauge.parallel import Workers
+from visgauge.parallel import SERIAL, Workers
 from visgauge.results import Dataset, Entry, Heading, Result, Score, fingerprint, versions
 from visgauge.saliency.counting import MASK_RECORD, map_record
 from visgauge.saliency.counts import Counts
@@ -97,10 +97,9 @@ def subset(
             each.path,
             _records(each.per_item, chosen, map_record(protocol.tallies)),
             protocol,
-            Workers(),
+            SERIAL,
         )
-        for each in result.entries
-        if each.dataset == whole.name
+        for each in result.entries_of(whole.name)
     ]
     return make_result(protocol, [replace(part, label=f"{whole.name} (subset)")], entries, [])
 

@@ -1,6 +1,5 @@
 """Training the arrays that DRFI, HDCT, AIM, SUN and OBJ need, from photos and their masks."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -16,11 +15,10 @@ from threadpoolctl import threadpool_limits
 from visgauge.arrays import Array, npz_bytes
 from visgauge.errors import InputError, blaming, choose_several
 from visgauge.extras import optional
-from visgauge.images import given_photo
+from visgauge.images import rgb_photo
 from visgauge.outputs import Job
 from visgauge.parallel import Workers, threads
 from visgauge.paths import PathLike
-from visgauge.pixels import coloured
 from visgauge.saliency.blocks import trees
 from visgauge.saliency.blocks.filters import patches
 from visgauge.saliency.blocks.picture import Picture
@@ -55,7 +53,7 @@ class _Data:
         def load(index: int) -> Output:
             photo_path, mask_path = self.paths[index]
             mask = read_mask(mask_path).foreground * np.uint8(255)
-            photo = coloured(given_photo(photo_path, "photo"))
+            photo = rgb_photo(photo_path)
             with blaming(photo_path):
                 picture = working_picture(fitted(photo, mask.shape))
             return function(picture, cv2.resize(mask, picture.shape[::-1]), generator(self.seed, index))
@@ -81,9 +79,9 @@ def train(
     datasets = find_datasets(masks, [])
     jobs = {name: Job(Path(out, name), "learned arrays") for name in chosen}
     paths = [
-        (photo, os.path.join(dataset.folder, dataset.masks[image]))
+        pair
         for dataset in datasets
-        for image, photo in zip(dataset.images, find_photos(dataset, images, len(datasets) > 1), strict=True)
+        for pair in zip(find_photos(dataset, images, len(datasets) > 1), dataset.mask_paths(), strict=True)
     ]
     for job in jobs.values():
         job.check([LEARNED_FILE])

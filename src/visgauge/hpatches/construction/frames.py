@@ -11,6 +11,7 @@ import numpy as np
 
 from visgauge.arrays import Array, summit
 from visgauge.errors import InputError
+from visgauge.grouping import joined
 from visgauge.hpatches.construction.sampling import Pyramid
 from visgauge.hpatches.layouts import LEVELS, STACKS, TARGETS
 from visgauge.hpatches.sequences.homographies import in_view
@@ -47,8 +48,6 @@ def as_frames(frames: Array) -> Array:
 def one_per_cluster(regions: Array, random: np.random.Generator) -> Array:
     """Link regions whose magnified circles overlap by more than 0.5. Give one of each cluster, in random order."""
     # Imported here, since it would slow the start of every other command.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
     from scipy.spatial import KDTree
 
     regions = random.permutation(regions)
@@ -58,8 +57,7 @@ def one_per_cluster(regions: Array, random: np.random.Generator) -> Array:
     firsts = np.repeat(np.arange(len(near)), list(map(len, near)))
     seconds = np.concatenate(near).astype(int)
     is_linked = _circle_overlaps(circles[firsts], circles[seconds]) > _CLUSTERED_OVERLAP
-    links = coo_array((is_linked[is_linked], (firsts[is_linked], seconds[is_linked])), shape=(len(regions),) * 2)
-    clusters = connected_components(links, directed=False)[1]
+    clusters = joined(firsts[is_linked], seconds[is_linked], len(regions))
     kept = np.unique(clusters, return_index=True)[1]
     # A large cluster tends to have an early member, so the first order is no longer fair.
     return regions[random.permutation(kept)]

@@ -105,8 +105,8 @@ def _protocol(
     protocol = choose("protocol", given, SEQUENCE_PROTOCOLS) if isinstance(given, str) else given
     if SEQUENCE_PROTOCOLS.get(protocol.name, protocol) != protocol:
         raise InputError(f"These are not the settings of {protocol.name}; give your protocol a name of its own.")
-    if max_keypoints not in (None, protocol.keypoints.limit):
-        if max_keypoints is None or max_keypoints < 1:
+    if max_keypoints is not None and max_keypoints != protocol.keypoints.limit:
+        if max_keypoints < 1:
             raise InputError(f"The number of keypoints must be at least 1, not {max_keypoints}.")
         keypoints = replace(protocol.keypoints, limit=max_keypoints)
         protocol = replace(protocol, name=f"{protocol.name}-top{max_keypoints}", keypoints=keypoints)

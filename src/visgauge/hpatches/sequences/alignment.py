@@ -8,7 +8,7 @@ import numpy as np
 from visgauge.arrays import Array, summit
 from visgauge.hpatches.descriptors.sift import rooted
 from visgauge.hpatches.sequences.homographies import in_view, project, resizing
-from visgauge.pixels import grey
+from visgauge.pixels import fitted_into, grey
 
 _LONGEST_SIDE = 1600
 _FEATURES = 4000
@@ -28,9 +28,8 @@ class View:
 
     def __init__(self, photo: Array) -> None:
         self.image = grey(photo)
-        if (factor := _LONGEST_SIDE / max(photo.shape[:2])) < 1:
-            size = [max(round(side * factor), 1) for side in self.image.shape[::-1]]
-            self.image = cv2.resize(self.image, size, interpolation=cv2.INTER_AREA)
+        if max(self.image.shape) > _LONGEST_SIDE:
+            self.image = fitted_into(self.image, (_LONGEST_SIDE, _LONGEST_SIDE))
         self.shrink = resizing(photo.shape, self.image.shape)
         # Equalising finds features in the shadows too.
         even = cv2.createCLAHE(3.0).apply(self.image)

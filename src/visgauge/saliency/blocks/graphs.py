@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
 from visgauge.arrays import Array
@@ -51,10 +51,3 @@ def geodesics(costs: Array, links: Array, sources: Array | None = None) -> Array
     # Older releases of SciPy search only graphs with 32-bit indices.
     graph = csr_array((costs[links] + 1e-12, np.array(np.nonzero(links), np.int32)), shape=costs.shape)
     return dijkstra(graph, indices=sources, min_only=sources is not None)
-
-
-def joined(firsts: Array, seconds: Array, count: int) -> Array:
-    """Number the groups that some links make of `count` things."""
-    return connected_components(
-        csr_array((np.ones(len(firsts), bool), (firsts, seconds)), shape=(count, count)), False
-    )[1]

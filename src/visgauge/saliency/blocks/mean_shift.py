@@ -5,7 +5,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.compiling import kernel, reads, writes
-from visgauge.saliency.blocks.graphs import joined
+from visgauge.grouping import joined
 from visgauge.saliency.blocks.regions import means, neighbouring_pixels
 
 _REACH, _RANGE, _SMALLEST = 7, 10, 20

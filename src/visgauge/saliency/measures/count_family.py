@@ -9,11 +9,7 @@ import numpy as np
 from visgauge.arrays import Array
 from visgauge.saliency.counts import Confusion, Counts, ratio
 from visgauge.saliency.measures import Measure, best_of_row, mean_of_row
-from visgauge.saliency.measures.f_measure import f_measure, precision, recall
-
-
-def f_score(confusion: Confusion) -> Array:
-    return f_measure(precision(confusion), recall(confusion))
+from visgauge.saliency.measures.f_measure import f_score, precision, recall
 
 
 def intersection_over_union(confusion: Confusion) -> Array:

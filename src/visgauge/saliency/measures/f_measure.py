@@ -25,6 +25,10 @@ def f_measure(precisions: Array, recalls: Array) -> Array:
     return ratio((1 + BETA_SQUARED) * precisions * recalls, BETA_SQUARED * precisions + recalls)
 
 
+def f_score(confusion: Confusion) -> Array:
+    return f_measure(precision(confusion), recall(confusion))
+
+
 def precision_curve(counts: Counts) -> Array:
     return precision(counts.sweep)
 
@@ -35,12 +39,12 @@ def recall_curve(counts: Counts) -> Array:
 
 def f_curve(counts: Counts) -> Array:
     """F at each threshold. Max F and mean F reduce this curve after it is averaged over the images."""
-    return f_measure(precision(counts.sweep), recall(counts.sweep))
+    return f_score(counts.sweep)
 
 
 def adaptive_f(counts: Counts) -> Array:
     """F at twice the map's mean value, capped at 1. An all-zero map selects every pixel."""
-    return f_measure(precision(counts.adaptive), recall(counts.adaptive))
+    return f_score(counts.adaptive)
 
 
 _CITATION = "Achanta et al., CVPR 2009"

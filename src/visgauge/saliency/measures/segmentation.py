@@ -8,6 +8,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks.maps import stretched
+from visgauge.saliency.blocks.mean_shift import mean_shift_regions
 from visgauge.saliency.blocks.regions import means
 from visgauge.saliency.cut import cut_out
 from visgauge.saliency.inputs import MASK_CUT
@@ -38,9 +39,6 @@ def saliency_cut(prediction: Prediction) -> tuple[float, float]:
 
 
 def _regions(scene: Scene) -> tuple[Array, Array]:
-    # Imported here, since SciPy's graphs would slow the start of every evaluation.
-    from visgauge.saliency.blocks.mean_shift import mean_shift_regions
-
     labels = mean_shift_regions(scene.photo)
     return labels, np.bincount(labels.ravel())
 

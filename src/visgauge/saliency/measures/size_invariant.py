@@ -10,7 +10,8 @@ from visgauge.arrays import Array
 from visgauge.saliency.blocks.maps import as_bytes, components, surroundings
 from visgauge.saliency.counts import Confusion, Counts
 from visgauge.saliency.measures import Measure
-from visgauge.saliency.measures.count_family import FAMILIES, FORMS, Family, f_score
+from visgauge.saliency.measures.count_family import FAMILIES, FORMS, Family
+from visgauge.saliency.measures.f_measure import f_score
 from visgauge.saliency.pixel_work import Column, Prediction, Scene, Tally
 
 SMALLEST_OBJECT = 50

@@ -43,8 +43,9 @@ def lasso_residuals(targets: Array, atoms: Array, penalty: float, steps: int) ->
     each = np.arange(len(targets))
     weights = np.zeros((len(targets), len(atoms)))
     residuals = targets.copy()
-    level, is_active = np.abs(targets @ atoms.T).max(axis=1), np.zeros(weights.shape, bool)
-    is_active[each, np.abs(targets @ atoms.T).argmax(axis=1)] = True
+    strengths = np.abs(targets @ atoms.T)
+    level, is_active = strengths.max(axis=1), np.zeros(weights.shape, bool)
+    is_active[each, strengths.argmax(axis=1)] = True
     for step in range(steps):
         correlations, rates = residuals @ atoms.T, np.zeros(weights.shape)
         slots = np.argsort(~is_active, axis=1, kind="stable")[:, : step + 1]

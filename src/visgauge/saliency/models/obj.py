@@ -63,11 +63,12 @@ def _drawn(picture: Picture, count: int) -> tuple[Array, Array]:
     """Evenly from the 15 spectral maps, among the windows that hold something above the threshold."""
     random = np.random.RandomState(0)
     size = np.array(picture.shape[::-1] * 2)
+    smoothing = disc(3)
     windows = []
     scores = []
     for side, threshold in _SPECTRA:
         for plane in cv2.split(resized(picture.rgb(), (side, side), "bilinear")):
-            spectral = stretched(cv2.filter2D(spectral_residual(plane), -1, disc(3), borderType=cv2.BORDER_CONSTANT))
+            spectral = stretched(cv2.filter2D(spectral_residual(plane), -1, smoothing, borderType=cv2.BORDER_CONSTANT))
             cells = np.sort(random.randint(0, side + 1, (count // 6, 2, 2)), axis=1).reshape(-1, 4)
             left, top, right, bottom = cells.T
             sums = cv2.integral(np.dstack([spectral * (spectral > threshold), spectral > threshold]).astype(np.float64))

@@ -24,12 +24,10 @@ def saliency(picture: Picture) -> Array:
     def windowed(first: Array, second: Array) -> Array:
         return cv2.blur(np.vecdot(first, second), (7, 7))[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
 
-    total = np.zeros((_SIDE, _SIDE))
+    total, own = np.zeros((_SIDE, _SIDE)), windowed(padded, padded)
     for offset in _OFFSETS:
         other = np.roll(padded, offset, axis=(0, 1))
-        total += np.exp(
-            (windowed(padded, other) / np.sqrt(windowed(padded, padded) * windowed(other, other)) - 1) / 0.07**2
-        )
+        total += np.exp((windowed(padded, other) / np.sqrt(own * windowed(other, other)) - 1) / 0.07**2)
     return resized(stretched(1 / total), picture.shape, "bilinear")
 
 
