@@ -228,3 +228,15 @@ def test_missing_photos_are_named(tmp_path):
         saliency.score(*sample(), measures="camouflage_context_measure")
     with pytest.raises(InputError, match="hce needs the maps themselves"):
         saliency.subset(saliency.evaluate(masks, maps), ["1"], measures="max_iou,hce")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_context_measure_repeats_to_the_last_digit(seed):
+    mask = np.pad(np.ones((60, 110), bool), 45)
+    levels = np.random.default_rng(seed).integers(0, 256, mask.shape, np.uint8)
+    held, scores = [], set()
+    for step in range(16):
+        # Memory that is held moves the next arrays to other addresses.
+        held += [np.empty(size + 16 * step, np.uint8) for size in (2_000, 150_008)]
+        scores.add(saliency.score(levels, mask, measures="context_measure")["context_measure"])
+    assert len(scores) == 1

@@ -69,7 +69,8 @@ def _precision_and_completeness(prediction: Prediction) -> tuple[float, Array]:
     context, counts = prediction.scene.shared(_context), prediction.counts
     values = cv2.LUT(prediction.levels[context.crop], counts.values[0].astype(np.float32))
     total = float(counts.histogram[0].sum(axis=0) @ counts.values[0])
-    precision = cv2.sumElems(values * context.relevance)[0] / (total + EPSILON)
+    # The last digit of OpenCV's faster sum depends on where the array lies in memory.
+    precision = float((values * context.relevance).sum(dtype=np.float64)) / (total + EPSILON)
     return precision, (1 - np.exp(-context.blur(values)[context.foreground])) / (1 - 1 / math.e)
 
 
