@@ -20,6 +20,7 @@ from tests.saliency.samples import save, write_maps, write_masks
 from tests.saliency.test_models import scene
 from visgauge import InputError, Result, hpatches, saliency
 from visgauge.extras import optional
+from visgauge.images import read_image
 
 resource = pytest.importorskip("resource")
 VISGAUGE = [sys.executable, "-m", "visgauge"]
@@ -46,15 +47,19 @@ def claiming(kind, side=60_000):
     if kind == "npy":
         np.lib.format.write_array_header_1_0(content, {"descr": "u1", "fortran_order": False, "shape": (side, side)})
         return content.getvalue()
+    if kind == "pgm":
+        return f"P5 {side} {side} 255 ".encode()
+    if kind == "webp":
+        return b"RIFF" + struct.pack("<I8sII", 22, b"WEBPVP8X", 10, 0) + 2 * (side - 1).to_bytes(3, "little")
     Image.new("L", (77, 77)).save(content, kind)
-    order, width = {"png": (">", "I"), "jpeg": (">", "H"), "bmp": ("<", "I"), "tiff": ("<", "I")}[kind]
-    changed = bytearray(content.getvalue().replace(*(struct.pack(order + width, each) for each in (77, side)), 2))
+    number = {"png": ">I", "jpeg": ">H", "bmp": "<I", "tiff": "<I", "gif": "<H"}[kind]
+    changed = bytearray(content.getvalue().replace(*(struct.pack(number, each) for each in (77, side)), 2))
     if kind == "png":
         changed[29:33] = struct.pack(">I", zlib.crc32(changed[12:29]))
     return changed
 
 
-@pytest.mark.parametrize("kind", ["png", "jpeg", "bmp", "tiff", "npy"])
+@pytest.mark.parametrize("kind", ["png", "jpeg", "bmp", "tiff", "webp", "gif", "pgm", "npy"])
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, kind):
     (tmp_path / "ours").mkdir()
     with (tmp_path / f"ours/1.{kind}").open("wb") as file:
@@ -65,6 +70,12 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, kind):
     assert finished.returncode == 1
     assert f"1.{kind}: has" in finished.stderr
     assert "the limit is" in finished.stderr
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".tif"])
+def test_a_mask_of_100_megapixels_is_read_without_a_warning(tmp_path, recwarn, suffix):
+    cv2.imwrite(path := str(tmp_path / f"mask{suffix}"), np.zeros((10_000, 10_000), np.uint8))
+    assert (read_image(path).pixels.shape, recwarn.list) == ((10_000, 10_000), [])
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".npy"])

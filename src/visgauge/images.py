@@ -3,10 +3,9 @@
 import io
 import math
 import os
+import re
 import struct
 from collections.abc import Sequence
-from contextlib import suppress
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import cv2
@@ -30,7 +29,7 @@ PHOTOGRAPHIC_PNG = (
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_HEADER = struct.Struct(">16xIIBB")
 _PNG_GREY, _PNG_PALETTE = 0, 3
-_KINDS = {b"\xff\xd8": "Jpeg", b"BM": "Bmp", b"II": "Tiff", b"MM": "Tiff", b"GI": "Gif", b"P": "Ppm"}
+_OS2_BITMAP = re.compile(rb"BM.{12}\x0c\0\0\0(.{4})", re.DOTALL)
 _DAMAGED = "cannot be decoded: the file is cut short, damaged or not an image"
 # kornia-rs decodes grey PNG nearly three times as fast as OpenCV, but holds the GIL. More threads overtake it.
 _THREADS_THAT_OVERTAKE = 4
@@ -49,10 +48,17 @@ def read_image(path: str, threads: int = 1) -> Image:
         return Image(read_npy(path, _check_shape))
     with open(path, "rb", buffering=0) as file:
         content = file.read()
+    if bitmap := _OS2_BITMAP.match(content):
+        # imagesize misreads this old header, and OpenCV drops the colours unless it is asked for them.
+        _check_size(*struct.unpack("<HH", bitmap[1]))
+        return Image(_decode(content, cv2.IMREAD_COLOR_RGB))
     has_palette = False
     if not content.startswith(_PNG_SIGNATURE) or len(content) < _PNG_HEADER.size:
+        # Imported here, since it would slow the start of runs that read only PNG. Pillow has a lower limit than ours.
+        import imagesize
+
         has_exif = b"Exif\0" in content
-        _check_size(*_announced_size(content))
+        _check_size(*imagesize.get(io.BytesIO(content), exif_rotation=False))
     else:
         has_exif = b"eXIf" in content[: content.find(b"IDAT")]
         width, height, depth, colour_type = _PNG_HEADER.unpack_from(content)
@@ -101,15 +107,6 @@ def _check_shape(shape: tuple[int, ...]) -> None:
     _check_size(math.prod(sorted(shape)[-2:-1]), max(shape, default=1))
     if math.prod(shape) > 4 * MAX_PIXELS:
         raise InputError(f"has shape {shape}; the limit is {MAX_PIXELS:,} pixels of four channels")
-
-
-def _announced_size(content: bytes) -> tuple[int, int]:
-    """From the header alone. `PIL.Image.open` would apply a lower limit of its own."""
-    if kind := _KINDS.get(content[:2]) or _KINDS.get(content[:1]):
-        # What is wrong with a header is for the decoder to say.
-        with suppress(Exception):
-            return getattr(import_module(f"PIL.{kind}ImagePlugin"), f"{kind}ImageFile")(io.BytesIO(content)).size
-    return 0, 0
 
 
 def _decode(content: bytes, flags: int) -> Array:

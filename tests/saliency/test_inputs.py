@@ -9,6 +9,7 @@ from PIL import Image
 
 from tests.saliency.samples import sample, save
 from visgauge import InputError, saliency
+from visgauge.images import read_image
 
 LEVELS, MASK = sample()
 OBJECT = MASK > 0
@@ -168,3 +169,10 @@ def test_a_huge_png_is_refused_from_its_header(tmp_path):
     path.write_bytes(path.read_bytes()[:16] + struct.pack(">II", 60_000, 60_000) + path.read_bytes()[24:])
     with pytest.raises(InputError, match="60000x60000 pixels; the limit"):
         saliency.evaluate(tmp_path / "masks", tmp_path / "maps")
+
+
+def test_a_bitmap_with_the_old_header_keeps_its_colours(tmp_path):
+    photo = np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8)
+    header = struct.pack("<2sI4xIIHHHH", b"BM", 26 + photo.size, 26, 12, 40, 30, 1, 24)
+    (path := tmp_path / "photo.bmp").write_bytes(header + photo[::-1, :, ::-1].tobytes())
+    assert np.array_equal(read_image(str(path)).pixels, photo)
