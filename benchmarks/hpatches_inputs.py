@@ -10,8 +10,8 @@ import pyarrow.csv
 
 from benchmarks.timing import DATA, require
 from visgauge.hpatches import OFFICIAL_SPLITS
-from visgauge.hpatches.layouts import STACKS
-from visgauge.hpatches.task_lists import LISTS, generate_lists
+from visgauge.hpatches.data.layouts import STACKS
+from visgauge.hpatches.data.task_lists import LISTS, generate_lists
 
 TASKS = DATA / "hpatches" / "tasks"
 # Chosen so that the scores come out near SIFT's.

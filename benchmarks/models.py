@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.timing import DATA, fresh, header, hold_to_one_core, require, row
 from visgauge import saliency
 from visgauge.saliency.blocks.picture import Picture
-from visgauge.saliency.predictors import load_predictor
+from visgauge.saliency.prediction.loading import load_predictor
 
 
 def milliseconds(function, photos):

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import DATA, header, require, row
 from visgauge import saliency
-from visgauge.parallel import threads
+from visgauge._runtime.workers import threads
 
 ROOT = DATA / "saliency"
 OF_2015 = ("FT", "GC", "HC", "RC", "GMR", "GU", "MSS", "PCA", "SWD")

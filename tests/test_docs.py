@@ -12,8 +12,8 @@ import pytest
 
 import visgauge
 from tests.hpatches import samples
+from tests.saliency.models.test_models import scene
 from tests.saliency.samples import save
-from tests.saliency.test_models import scene
 from visgauge import hpatches
 
 ROOT = Path(__file__).resolve().parents[1]

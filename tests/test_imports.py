@@ -3,7 +3,7 @@ from pathlib import Path
 
 import visgauge
 
-LAYERS = {"cli": 3, "__main__": 4, "demo": 2, "reporting": 2, "datasets": 2, "report": 1, "saliency": 1, "hpatches": 1}
+LAYERS = {"cli": 3, "__main__": 4, "demo": 2, "datasets": 2, "report": 1, "saliency": 1, "hpatches": 1}
 
 
 def test_imports_go_one_way():

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.hpatches import samples, test_files
+from tests.hpatches import samples
+from tests.hpatches.data import test_files
+from tests.saliency.data.test_folders import NAMES, expected, tailed
 from tests.saliency.samples import sample, save, write_maps, write_masks
-from tests.saliency.test_folders import NAMES, expected, tailed
 from visgauge import saliency
 
 LEVELS, MASK = sample()

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from visgauge.downloads import cache_folder, chunks, scratch_beside, unpack
+from visgauge._files.downloads import cache_folder, chunks, scratch_beside, unpack
+from visgauge._files.paths import PathLike, listing
 from visgauge.errors import InputError, blaming, choose, some_of
-from visgauge.hpatches.sequences.folders import find_sequences
-from visgauge.hpatches.sources import find_patches
-from visgauge.hpatches.splits import OFFICIAL_SPLITS
-from visgauge.hpatches.task_lists import LISTS, OFFICIAL_ADDRESS, TASK_LISTS, fetch_lists
-from visgauge.paths import PathLike, listing
-from visgauge.saliency.folders import find_datasets
+from visgauge.hpatches.data.sources import find_patches
+from visgauge.hpatches.data.splits import OFFICIAL_SPLITS
+from visgauge.hpatches.data.task_lists import LISTS, OFFICIAL_ADDRESS, TASK_LISTS, fetch_lists
+from visgauge.hpatches.scenes.folders import find_sequences
+from visgauge.saliency.data.folders import find_datasets
 
 
 def _check_patches(folder: Path) -> None:

@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from visgauge import __version__
+from visgauge._runtime.workers import allow_forking
 from visgauge.cli import demo, download, hpatches, report, saliency
 from visgauge.errors import InputError, printable
-from visgauge.parallel import allow_forking
 
 _INTERRUPTED = 130
 

@@ -19,7 +19,7 @@ def annotate(
 ) -> None:
     """Estimate the homographies between photos of a flat scene, or from a fixed camera."""
     from visgauge import hpatches
-    from visgauge.report import plain_table
+    from visgauge.results.printing import plain_table
 
     fits = hpatches.annotate(photos, out, workers=workers).fits
     headings = ["Photo", "Image", "Matched with", "Matches", "Refined against", "Tiles", "Residual (px)"]
@@ -46,7 +46,7 @@ def build(
 ) -> None:
     """Build stacks of 65x65 patches from image sequences."""
     from visgauge import hpatches
-    from visgauge.report import plain_table
+    from visgauge.results.printing import plain_table
 
     built = hpatches.build(
         sequences, out, seed=seed, regions=regions, check=check, workers=workers, scheduler=scheduler, progress=True

@@ -22,7 +22,7 @@ def download(
 ) -> None:
     """Fetch and unpack a dataset, and print its folder."""
     from visgauge import datasets
-    from visgauge.report import plain_table
+    from visgauge.results.printing import plain_table
 
     if name is None:
         rows = [

@@ -46,7 +46,7 @@ def describe(
 ) -> None:
     """Describe patches. An interrupted run resumes."""
     from visgauge import hpatches
-    from visgauge.report import plain_table
+    from visgauge.results.printing import plain_table
 
     described = hpatches.describe_folder(
         patches,

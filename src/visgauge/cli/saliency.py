@@ -85,7 +85,7 @@ def analyze(
 ) -> None:
     """Describe and audit datasets. With --run, also rank methods, break their scores down, and find their extremes."""
     from visgauge import merge, report, saliency
-    from visgauge.outputs import Job
+    from visgauge._files.outputs import Job
 
     scored = merge(run) if run else None
     if figures:
@@ -123,7 +123,7 @@ def predict(
 ) -> None:
     """Run saliency models on photos. An interrupted run resumes."""
     from visgauge import saliency
-    from visgauge.report import plain_table
+    from visgauge.results.printing import plain_table
 
     with scoring.off_standard_output():
         done = saliency.predict_folder(
@@ -136,7 +136,7 @@ def predict(
 @app.command()
 def models(format: Annotated[Literal["table", "json"], typer.Option(help="How to print them.")] = "table") -> None:
     """List the built-in models, and how far each is verified."""
-    from visgauge.report import plain_table
+    from visgauge.results.printing import plain_table
     from visgauge.saliency import MODELS
 
     rows = [vars(model) for model in MODELS.values()]

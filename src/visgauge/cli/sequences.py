@@ -58,8 +58,8 @@ def sequences(
 ) -> None:
     """Score features or matchers on the full images."""
     from visgauge import hpatches
-    from visgauge.hpatches.sequences.folders import find_sequences
-    from visgauge.outputs import Job
+    from visgauge._files.outputs import Job
+    from visgauge.hpatches.scenes.folders import find_sequences
 
     options: dict[str, Any] = {
         "features": features,
@@ -85,7 +85,7 @@ def sequences(
 
     def draw(result: "Result") -> None:
         from visgauge import report
-        from visgauge.hpatches.image_matching.summary import sequence_of
+        from visgauge.hpatches.sequence_benchmark.summary import sequence_of
 
         name, image = (named[1], int(named[2])) if named else (sequence_of(result.dataset().items[-1]), 3)
         shown = enumerate(hpatches.match_pair(folders[name], image, **options), 1)

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from visgauge import saliency
+from visgauge._files.images import encode
+from visgauge._files.outputs import write_new
 from visgauge.arrays import Array
 from visgauge.demo import PHOTOS, photo
-from visgauge.images import encode
-from visgauge.outputs import write_new
 
 
 def write(root: Path) -> tuple[Path, list[Path]]:

@@ -6,15 +6,15 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from visgauge._files.images import rgb_photo
+from visgauge._files.pixels import narrowed
 from visgauge.arrays import Array, as_array
 from visgauge.errors import blaming
-from visgauge.images import rgb_photo
-from visgauge.pixels import narrowed
 from visgauge.saliency.blocks import colours
 from visgauge.saliency.blocks.graph_cut import DIRECTIONS, Grid
 from visgauge.saliency.blocks.maps import as_bytes, components, frame, stretched, surroundings
 from visgauge.saliency.blocks.mixtures import Mixture, monomials
-from visgauge.saliency.inputs import as_map, fitted
+from visgauge.saliency.data.values import as_map, fitted
 
 _SURE_LEVELS = (0.9, 0.7, 0.5, 0.3)
 _FAINT = 0.1

@@ -23,7 +23,7 @@ from visgauge.saliency.measures import (
     size_invariant,
     weighted_f,
 )
-from visgauge.saliency.pixel_work import Tally
+from visgauge.saliency.measures.tallies import Tally
 
 _IN_EVERY_PROTOCOL = segmentation.MEASURES | {"background_mae": absolute_error.BACKGROUND_MAE}
 

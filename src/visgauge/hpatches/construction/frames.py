@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from visgauge._numerics.grouping import joined
 from visgauge.arrays import Array, summit
 from visgauge.errors import InputError
-from visgauge.grouping import joined
 from visgauge.hpatches.construction.sampling import Pyramid
-from visgauge.hpatches.layouts import LEVELS, STACKS, TARGETS
-from visgauge.hpatches.sequences.homographies import in_view
+from visgauge.hpatches.data.layouts import LEVELS, STACKS, TARGETS
+from visgauge.hpatches.scenes.homographies import in_view
 
 MAGNIFICATION = 5
 SQUARE = np.array([(-1.0, -1.0), (1, -1), (1, 1), (-1, 1)])

@@ -4,16 +4,16 @@ from hashlib import sha256
 
 import numpy as np
 
+from visgauge._files.pixels import grey
+from visgauge._numerics.seeds import generator
 from visgauge.arrays import Array
 from visgauge.errors import InputError
 from visgauge.hpatches.construction.detection import detect
 from visgauge.hpatches.construction.frames import jittered, one_per_cluster, oriented, outlines, stay_inside
 from visgauge.hpatches.construction.sampling import Pyramid
-from visgauge.hpatches.layouts import IMAGES, PATCH_SIDE, STACKS, TARGETS
-from visgauge.hpatches.sequences.homographies import in_view
-from visgauge.hpatches.sequences.sequence import ImageSequence
-from visgauge.pixels import grey
-from visgauge.seeds import generator
+from visgauge.hpatches.data.layouts import IMAGES, PATCH_SIDE, STACKS, TARGETS
+from visgauge.hpatches.scenes.homographies import in_view
+from visgauge.hpatches.scenes.sequence import ImageSequence
 
 REGIONS = 2000
 # libpng refuses images over a million pixels high.

@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from visgauge._files.paths import PathLike
+from visgauge._runtime.networks import is_module, weights_digest
+from visgauge._runtime.plugins import check_names, is_plugin, named_methods, plugin
 from visgauge.errors import InputError, blaming, choose
 from visgauge.hpatches.descriptors import binary, intensities, networks, sift
-from visgauge.hpatches.descriptors.descriptor import BATCH_SIZE, Descriptor
-from visgauge.networks import is_module, weights_digest
-from visgauge.paths import PathLike
-from visgauge.plugins import check_names, is_plugin, named_methods, plugin
+from visgauge.hpatches.descriptors.contract import BATCH_SIZE, Descriptor
 
 __all__ = ["DESCRIPTORS", "Descriptor", "load_descriptor", "load_descriptors"]
 

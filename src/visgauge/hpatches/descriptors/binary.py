@@ -7,7 +7,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.errors import InputError
-from visgauge.hpatches.patches import resized
+from visgauge.hpatches.data.patches import resized
 
 _SIDE = 32
 _BOX = 5

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from visgauge._numerics.interpolation import keys
 from visgauge.arrays import Array
-from visgauge.hpatches.layouts import PATCH_SIDE
-from visgauge.interpolation import keys
+from visgauge.hpatches.data.layouts import PATCH_SIDE
 
 _THUMBNAIL_SIDE = 6
 

@@ -5,12 +5,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from visgauge._runtime.extras import optional
+from visgauge._runtime.networks import evaluating
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
-from visgauge.extras import optional
-from visgauge.hpatches.layouts import PATCH_SIDE
-from visgauge.hpatches.patches import network_input, resized
-from visgauge.networks import evaluating
+from visgauge.hpatches.data.layouts import PATCH_SIDE
+from visgauge.hpatches.data.patches import network_input, resized
 
 # Each one's class in `kornia.feature`. The default weights of all five were trained on the Liberty patches.
 LEARNED = {"hardnet": "HardNet", "sosnet": "SOSNet", "tfeat": "TFeat", "hynet": "HyNet", "mkd": "MKDDescriptor"}

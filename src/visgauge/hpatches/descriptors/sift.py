@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import helper, kernel, reads, writes
 
 # Numba's cache would miss a change to a constant imported from another file.
 _SIDE = 65

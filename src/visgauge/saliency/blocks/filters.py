@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from visgauge._numerics.interpolation import keys
 from visgauge.arrays import Array
-from visgauge.interpolation import keys
 
 _PATCH_VALUES_AT_ONCE = 2**20
 Kind = Literal["bicubic", "bilinear"]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from visgauge._runtime.compiling import helper, kernel, writes
 from visgauge.arrays import Array
-from visgauge.compiling import helper, kernel, writes
 
 # (down, across). Directions d and 7 - d are opposite.
 DIRECTIONS = ((0, 1), (1, -1), (1, 0), (1, 1), (-1, -1), (-1, 0), (-1, 1), (0, -1))

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from visgauge._numerics.grouping import joined
+from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import kernel, reads, writes
-from visgauge.grouping import joined
 from visgauge.saliency.blocks.regions import means, neighbouring_pixels
 
 _REACH, _RANGE, _SMALLEST = 7, 10, 20

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from visgauge._files.pixels import grey
 from visgauge.arrays import Array
-from visgauge.pixels import grey
 from visgauge.saliency.blocks import colours, superpixels
 from visgauge.saliency.blocks.colours import Gamma
 from visgauge.saliency.blocks.regions import Regions

@@ -6,8 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import helper, kernel, reads, writes
 
 
 class PixelGraph:

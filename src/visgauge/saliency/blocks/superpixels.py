@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import kernel, reads, writes
 
 
 def clusters(planes: Array, step: int, compactness: float, rounds: int) -> Array:

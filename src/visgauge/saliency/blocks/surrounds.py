@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import kernel, reads, writes
 
 
 def surround_contrast(centres: Array, colours: Array, reaches: Iterable[tuple[Array | int, Array | int]]) -> Array:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import kernel, reads, writes
 
 _AROUND = {
     "n": (-1, 0),

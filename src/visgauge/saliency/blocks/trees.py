@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import kernel, reads, writes
 from visgauge.errors import InputError
 
 _LEAF = 2**16 - 1

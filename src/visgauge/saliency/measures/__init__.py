@@ -13,7 +13,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.saliency.counts import Counts
-from visgauge.saliency.pixel_work import Tally
+from visgauge.saliency.measures.tallies import Tally
 
 Term: TypeAlias = Callable[[Counts], Array]
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import helper, kernel, reads, writes
 from visgauge.saliency.blocks.colours import XYZ_OVER_WHITE, linearised
 from visgauge.saliency.blocks.maps import as_bytes
 

@@ -11,7 +11,7 @@ from visgauge.saliency.blocks.maps import as_bytes, surroundings
 from visgauge.saliency.counts import EPSILON
 from visgauge.saliency.measures import Measure
 from visgauge.saliency.measures.camouflage import camouflage_degrees
-from visgauge.saliency.pixel_work import Prediction, Scene, Tally
+from visgauge.saliency.measures.tallies import Prediction, Scene, Tally
 
 _TRACE = 36
 

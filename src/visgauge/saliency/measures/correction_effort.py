@@ -9,7 +9,7 @@ from visgauge.arrays import Array
 from visgauge.saliency.blocks.maps import as_bytes, surroundings
 from visgauge.saliency.blocks.thinning import skeleton
 from visgauge.saliency.measures import Measure
-from visgauge.saliency.pixel_work import Prediction, Scene, Tally
+from visgauge.saliency.measures.tallies import Prediction, Scene, Tally
 
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _RELAXATION = 5

@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import helper, kernel, reads, writes
 from visgauge.saliency.blocks.maps import as_bytes
 from visgauge.saliency.counts import Counts
 from visgauge.saliency.measures import Measure, best_of_row
-from visgauge.saliency.pixel_work import Prediction, Scene, Tally
+from visgauge.saliency.measures.tallies import Prediction, Scene, Tally
 
 _SCALES = 10
 _WORDS = 4

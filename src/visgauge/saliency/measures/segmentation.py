@@ -11,10 +11,10 @@ from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.mean_shift import mean_shift_regions
 from visgauge.saliency.blocks.regions import means
 from visgauge.saliency.cut import cut_out
-from visgauge.saliency.inputs import MASK_CUT
+from visgauge.saliency.data.values import MASK_CUT
 from visgauge.saliency.measures import Measure
 from visgauge.saliency.measures.averaged_curves import mean_f
-from visgauge.saliency.pixel_work import Column, Prediction, Scene, Tally
+from visgauge.saliency.measures.tallies import Column, Prediction, Scene, Tally
 
 
 def _precision_and_recall(selected: Array, scene: Scene) -> tuple[float, float]:

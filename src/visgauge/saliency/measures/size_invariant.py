@@ -12,7 +12,7 @@ from visgauge.saliency.counts import Confusion, Counts
 from visgauge.saliency.measures import Measure
 from visgauge.saliency.measures.count_family import FAMILIES, FORMS, Family
 from visgauge.saliency.measures.f_measure import f_score
-from visgauge.saliency.pixel_work import Column, Prediction, Scene, Tally
+from visgauge.saliency.measures.tallies import Column, Prediction, Scene, Tally
 
 SMALLEST_OBJECT = 50
 Box = tuple[slice, slice]

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import helper, kernel, reads, writes
 from visgauge.saliency.blocks import colours
 from visgauge.saliency.blocks.filters import patches, resized, scaled_shape
 from visgauge.saliency.blocks.maps import as_bytes, stretched, stretched_channels

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from visgauge._numerics.grouping import joined
 from visgauge.arrays import Array
-from visgauge.grouping import joined
 from visgauge.saliency.blocks.filters import resized, scaled_shape
 from visgauge.saliency.blocks.maps import joint_bins, quantised, squared_lengths, stretched
 from visgauge.saliency.blocks.picture import Picture

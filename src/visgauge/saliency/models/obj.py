@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import helper, kernel, reads, writes
 from visgauge.saliency.blocks.filters import disc, resized, scaled_shape, spectral_residual
 from visgauge.saliency.blocks.maps import joint_bins, quantised, stretched
 from visgauge.saliency.blocks.picture import Picture

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
-from visgauge.compiling import helper, kernel, reads, writes
 from visgauge.saliency.blocks import colours
 from visgauge.saliency.blocks.maps import quantised
 from visgauge.saliency.blocks.picture import Picture

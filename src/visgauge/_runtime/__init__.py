@@ -1,0 +1,1 @@
+"""How work is run: workers, clusters, compiled kernels, and users' own code."""

@@ -1,0 +1,1 @@
+"""The files of HPatches: patches, descriptors, splits and task lists."""

@@ -1,0 +1,1 @@
+"""Nearest neighbours and rank counts among descriptors."""

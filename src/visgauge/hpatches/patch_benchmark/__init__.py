@@ -1,0 +1,1 @@
+"""The patch benchmark: verification, matching and retrieval."""

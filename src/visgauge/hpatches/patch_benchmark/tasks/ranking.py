@@ -1,0 +1,69 @@
+"""Scores of a ranked list, from how many items rank before, or tie with, each positive."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from visgauge.arrays import Array
+from visgauge.hpatches.distances import kernels
+
+Integration: TypeAlias = Literal["step", "trapezoid"]
+Ties: TypeAlias = Literal["grouped", "positives-first", "negatives-first", "listed"]
+
+
+class Ranking(NamedTuple):
+    """Counts for each positive, nearest first, along the last axis. Other axes hold other lists."""
+
+    negatives_before: Array
+    negatives_through: Array  # those before it or tied with it
+    positives_through: Array  # the same for positives, itself included
+
+
+def count_sorted(positives: Array, others: Array) -> Array:
+    """Two rows: how many others are smaller than each positive, and how many are no larger. Both lists are sorted."""
+    counts = np.empty((2, len(positives)), np.int64)
+    kernels.count_sorted(positives, others, counts)
+    return counts
+
+
+def rank_sorted(positives: Array, negatives: Array) -> Ranking:
+    before, through = count_sorted(positives, negatives)
+    return Ranking(before, through, count_sorted(positives, positives)[1])
+
+
+def rank_list(distances: Array, is_positive: Array, ties: Ties) -> Ranking:
+    """Rank one list by rising distance. "listed" ties keep the order of the list."""
+    order = np.argsort(distances, kind="stable")
+    keys = np.arange(len(order), dtype=np.float64) if ties == "listed" else distances[order]
+    return rank_sorted(keys[is_positive[order]], keys[~is_positive[order]])
+
+
+def precision_sum(ranking: Ranking, integration: Integration, ties: Ties) -> Array:
+    """K times the average precision, where K is the number of positives that recall is measured against.
+
+    With P(k) the share of positives among the first k items and P(0) = 1, a positive at rank k adds P(k) under "step"
+    and (P(k - 1) + P(k)) / 2 under "trapezoid". Under "grouped" ties, equal distances are one threshold, and each
+    positive takes the rank of the last item that it ties with. AP runs from 0 to 1 (best), and is 0 with no positive.
+    Balntas et al., "HPatches: A benchmark and evaluation of handcrafted and learned local descriptors", CVPR 2017.
+    """
+    ahead = ranking.negatives_before if ties == "positives-first" else ranking.negatives_through
+    hits = ranking.positives_through if ties == "grouped" else np.arange(1, ahead.shape[-1] + 1)
+    precisions = hits / (hits + ahead)
+    if integration == "trapezoid":
+        earlier = hits + ahead - 1
+        precisions = (precisions + np.where(earlier > 0, (hits - 1) / np.maximum(earlier, 1), 1)) / 2
+    return precisions.sum(axis=-1)
+
+
+def tie_gap(ranking: Ranking) -> Array:
+    """How much higher `precision_sum` is with positives first in every tie than with negatives first."""
+    return precision_sum(ranking, "step", "positives-first") - precision_sum(ranking, "step", "negatives-first")
+
+
+def roc_area(before: Array, through: Array, negatives: int, ties: Ties) -> float:
+    """AUC = the share of (positive, negative) pairs in which the positive ranks first; grouped ties count half.
+
+    From 0 to 1 (best), with chance at 0.5. It needs a positive and a negative. Balntas et al., CVPR 2017.
+    """
+    lost = {"grouped": 0.5, "positives-first": 0.0}.get(ties, 1.0)
+    return float(1 - ((1 - lost) * before.sum() + lost * through.sum()) / (len(before) * negatives))

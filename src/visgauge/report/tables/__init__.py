@@ -1,0 +1,5 @@
+"""Tables of scores."""
+
+from visgauge.results.printing import render
+
+__all__ = ["render"]

@@ -1,0 +1,205 @@
+"""What an evaluation of either benchmark returns."""
+
+import platform
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+
+import numba
+import numpy as np
+
+from visgauge import __version__
+from visgauge._files.paths import PathLike
+from visgauge.arrays import Array
+from visgauge.errors import InputError, blaming, choose, some_of
+from visgauge.results import storage
+
+
+@dataclass(frozen=True)
+class Score:
+    """One figure, as a fraction. `subset` is "all" for a headline, and `count` is the number of things it covers.
+
+    `details` holds what is reported beside it, such as a mean number of matches.
+    """
+
+    measure: str
+    subset: str
+    value: float
+    count: int
+    details: dict[str, float] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class Heading:
+    """How tables show a measure."""
+
+    label: str
+    higher_is_better: bool = True
+    decimals: int = 4
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """What was scored against. `items` names the images or sequences, in the order of every per-item array."""
+
+    name: str
+    label: str
+    path: str | None
+    fingerprint: str
+    items: list[str] = field(repr=False)
+    counts: dict[str, int] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+    per_item: dict[str, Array] = field(default_factory=dict, repr=False)
+
+    def positions(self, items: Iterable[str]) -> Array:
+        """Where the named items are in the per-item arrays. An item may be named more than once."""
+        wanted = [items] if isinstance(items, str) else list(map(str, items))
+        position = {item: index for index, item in enumerate(self.items)}
+        if unknown := [item for item in wanted if item not in position]:
+            raise InputError(f"{self.name} has no item named {some_of(unknown)}. It has {some_of(self.items)}.")
+        if not wanted:
+            raise InputError("A subset needs at least one item.")
+        return np.array([position[item] for item in wanted])
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One method on one dataset."""
+
+    method: str
+    dataset: str
+    path: str | None
+    scores: list[Score]
+    counts: dict[str, int] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+    curves: dict[str, Array] = field(default_factory=dict, repr=False)
+    per_item: dict[str, Array] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True)
+class MatchedPair:
+    """One method's matches between two images: their points in each, and their errors in pixels."""
+
+    method: str
+    name: str
+    images: Sequence[Array] = field(repr=False)
+    points: Sequence[Array] = field(repr=False)
+    errors: Array = field(repr=False)
+
+
+def versions() -> dict[str, str]:
+    libraries = {library.__name__: library.__version__ for library in (np, numba)}
+    return {"visgauge": __version__, "python": platform.python_version(), **libraries}
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Unrounded scores, with all that is needed to say how they were made and to recompute them on a subset."""
+
+    benchmark: str
+    protocol: str
+    settings: dict[str, Any]
+    item_name: str
+    measures: dict[str, Heading]
+    datasets: dict[str, Dataset]
+    entries: list[Entry]
+    notes: list[str]
+    versions: dict[str, str]
+
+    def dataset(self, name: str | None = None) -> Dataset:
+        """Find a dataset. The name can be left out where there is only one."""
+        return _only("dataset", name, self.datasets)
+
+    def entry(self, method: str | None = None, dataset: str | None = None) -> Entry:
+        """Find one method on one dataset. Either name can be left out where there is only one."""
+        return _only("method", method, {entry.method: entry for entry in self.entries_of(dataset)})
+
+    def entries_of(self, dataset: str | None = None) -> list[Entry]:
+        """Every method on one dataset."""
+        name = self.dataset(dataset).name
+        return [entry for entry in self.entries if entry.dataset == name]
+
+    def methods(self) -> list[str]:
+        """The methods of all datasets, each once, in their order."""
+        return list(dict.fromkeys(entry.method for entry in self.entries))
+
+    def scores(self, method: str | None = None, dataset: str | None = None, subset: str = "all") -> dict[str, float]:
+        """One method's scores, by measure."""
+        subsets: dict[str, dict[str, float]] = {"all": {}}
+        for score in self.entry(method, dataset).scores:
+            subsets.setdefault(score.subset, {})[score.measure] = score.value
+        return choose("subset", subset, subsets)
+
+    def records(self) -> list[dict[str, Any]]:
+        """Every score as a flat record, as `--format json` prints them."""
+        return [
+            {"method": entry.method, "dataset": entry.dataset, "protocol": self.protocol}
+            | {key: value for key, value in vars(score).items() if key != "details"}
+            | score.details
+            | self.datasets[entry.dataset].details
+            | entry.details
+            for entry in self.entries
+            for score in entry.scores
+        ]
+
+    def save(self, folder: PathLike) -> None:
+        """Keep the whole result in a folder, in place of any result saved there before. Other files stay."""
+        storage.save(self, Path(folder))
+
+    @classmethod
+    def load(cls, folder: PathLike) -> Self:
+        """Open a result that `save` or `--out` wrote."""
+        stored = storage.load(Path(folder))
+        with blaming(Path(folder, storage.INDEX)):
+            try:
+                stored["measures"] = {name: Heading(**heading) for name, heading in stored["measures"].items()}
+                stored["datasets"] = {name: Dataset(**dataset) for name, dataset in stored["datasets"].items()}
+                stored["entries"] = [
+                    Entry(**entry | {"scores": [Score(**score) for score in entry["scores"]]})
+                    for entry in stored["entries"]
+                ]
+                return cls(**stored)
+            except (KeyError, TypeError, AttributeError) as error:
+                raise InputError(f"is damaged ({error!r})") from None
+
+    def __str__(self) -> str:
+        # The views import this module, so they cannot be imported at its top.
+        from visgauge.results.printing import render
+
+        return render(self)
+
+    def _repr_html_(self) -> str:
+        """How Jupyter shows a result."""
+        from visgauge.results.printing import html_tables
+
+        return html_tables(self)
+
+    def to_pandas(self) -> Any:
+        """The records as a data frame. pandas must be installed."""
+        try:
+            pandas = import_module("pandas")
+        except ImportError:
+            raise InputError("A data frame needs pandas: pip install pandas") from None
+        return pandas.DataFrame(self.records())
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.benchmark} ({self.protocol}): {some_of(self.methods())} on {some_of(self.datasets)}>"
+
+
+def fingerprint(names: Iterable[str], *arrays: Array) -> str:
+    """A digest of parsed content, which is the same however the files were encoded."""
+    digest = sha256(ascii([list(names), [array.shape for array in arrays]]).encode())
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+def _only(kind: str, name: str | None, table: dict[str, Any]) -> Any:
+    if name is not None:
+        return choose(kind, name, table)
+    if len(table) != 1:
+        raise InputError(f"Name a {kind}: the result holds {', '.join(table)}.")
+    return next(iter(table.values()))

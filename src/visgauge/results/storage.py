@@ -1,0 +1,91 @@
+"""The stored form of a result: a JSON index, and one archive of the plain arrays that it refers to."""
+
+import json
+import re
+import secrets
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+
+from visgauge._files.outputs import check_writable, whole_file
+from visgauge.arrays import Array, read_npz
+from visgauge.errors import InputError, blaming
+
+# Version 2 adds `details` to a score, so version 1 opens as it is.
+FORMAT_VERSION = 2
+INDEX = "visgauge-result.json"
+_ARCHIVE = re.compile(r"visgauge-result-[0-9a-f]{8}\.npz")
+
+
+def check_target(folder: Path) -> Path | None:
+    """Fail if saving here is impossible or would destroy something. Give the archive of a result already there."""
+    check_writable(folder)
+    return folder / _read_index(folder)["arrays"] if (folder / INDEX).exists() else None
+
+
+def save(result: object, folder: Path) -> None:
+    """The index is replaced last, and a new archive has a new name, so a crash leaves the old result whole."""
+    previous_archive = check_target(folder)
+    arrays: list[Array] = []
+
+    def encode(value: object) -> dict[str, Any]:
+        if not isinstance(value, np.ndarray):
+            return vars(value)
+        arrays.append(value)
+        return {"$array": len(arrays) - 1}
+
+    archive = folder / f"visgauge-result-{secrets.token_hex(4)}.npz"
+    index = {"format_version": FORMAT_VERSION, "arrays": archive.name, "result": result}
+    text = json.dumps(index, default=encode, indent=1, allow_nan=False)
+    # np.savez_compressed offers no choice of level, and its own is several times slower.
+    with whole_file(archive) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as packed:
+        for key, array in enumerate(arrays):
+            with packed.open(f"{key}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    try:
+        with whole_file(folder / INDEX) as file:
+            file.write(text.encode())
+    except InputError:
+        archive.unlink()
+        raise
+    if previous_archive:
+        previous_archive.unlink(missing_ok=True)
+
+
+def load(folder: Path) -> Any:
+    """Give the stored result as dictionaries, lists and arrays."""
+    index = _read_index(folder)
+    archive = folder / index["arrays"]
+    arrays = read_npz(archive)
+    try:
+        return _with_arrays(index.get("result"), arrays)
+    except KeyError as error:
+        raise InputError(f"{archive}: is damaged: it lacks array {error}") from None
+
+
+def _with_arrays(value: Any, arrays: dict[str, Array]) -> Any:
+    if isinstance(value, list):
+        return [_with_arrays(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if isinstance(value.get("$array"), int):
+        return arrays[str(value["$array"])]
+    return {key: _with_arrays(item, arrays) for key, item in value.items()}
+
+
+def _read_index(folder: Path) -> dict[str, Any]:
+    with blaming(folder / INDEX):
+        try:
+            index = json.loads((folder / INDEX).read_bytes())
+            version = index["format_version"]
+        except (ValueError, KeyError, TypeError):
+            raise InputError("is damaged, or is not a Visgauge result") from None
+        if version not in range(1, FORMAT_VERSION + 1):
+            raise InputError(
+                f"has format version {version}, and this Visgauge reads up to {FORMAT_VERSION}; upgrade it"
+            )
+        if not _ARCHIVE.fullmatch(str(index.get("arrays"))):
+            raise InputError("is damaged: it does not name its arrays")
+    return index

@@ -1,0 +1,15 @@
+from .analysis.datasets import analyze as analyze
+from .analysis.methods import breakdown as breakdown
+from .analysis.methods import extremes as extremes
+from .analysis.methods import rank as rank
+from .cut import saliency_cut as saliency_cut
+from .models import MODELS as MODELS
+from .prediction.running import predict as predict
+from .prediction.running import predict_folder as predict_folder
+from .prediction.training import train as train
+from .protocols import PROTOCOLS as PROTOCOLS
+from .protocols import Protocol as Protocol
+from .scoring.evaluation import evaluate as evaluate
+from .scoring.meter import Meter as Meter
+from .scoring.meter import score as score
+from .scoring.summary import subset as subset

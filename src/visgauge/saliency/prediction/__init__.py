@@ -1,0 +1,1 @@
+"""Running saliency models, and training those that learn."""

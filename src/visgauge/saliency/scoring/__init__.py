@@ -1,0 +1,1 @@
+"""From pairs of a map and a mask to a result."""

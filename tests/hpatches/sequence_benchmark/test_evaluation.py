@@ -1,0 +1,383 @@
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import cv2
+import h5py
+import numpy as np
+import pytest
+
+from tests.hpatches import samples
+from visgauge import InputError, Result, hpatches, report
+from visgauge.hpatches.sequence_benchmark import summary
+from visgauge.hpatches.sequence_benchmark.extractors import unsuppressed
+
+PROTOCOLS = list(hpatches.SEQUENCE_PROTOCOLS)
+SHAPES = [(700, 900), (600, 1000), (901, 650), (400, 500), (700, 900), (480, 640)]
+
+
+def write_scene(folder):
+    """Six blank images of unlike shapes, each a stretched copy of the first."""
+    scales = [np.diag([shape[1] / 900, shape[0] / 700, 1]) for shape in SHAPES[1:]]
+    hpatches.ImageSequence([np.zeros(shape, np.uint8) for shape in SHAPES], scales).save(folder)
+    return folder
+
+
+@pytest.fixture
+def root(tmp_path):
+    for name in ("i_one", "v_two", "v_talent"):
+        write_scene(tmp_path / "sequences" / name)
+    return tmp_path / "sequences"
+
+
+def exact(folder, shift=lambda image: 0, count=200):
+    """For each image, the same points and descriptors in another order. Only the targets' points are shifted."""
+    sequence, random = hpatches.read_sequence(folder), np.random.default_rng(0)
+    points = random.uniform(0.15, 0.85, (count, 2)) * sequence.images[0].shape[1::-1]
+    rows, scores = random.normal(size=(count, 16)) * random.uniform(1, 9, (count, 1)), random.random(count)
+    for image, homography in enumerate([np.eye(3), *sequence.homographies], 1):
+        own = cv2.perspectiveTransform(points[None], homography)[0] + (shift(image) if image > 1 else 0)
+        order = np.random.default_rng(image).permutation(count)
+        yield image, {"keypoints": own[order], "descriptors": rows[order], "scores": scores[order]}
+
+
+def save(path, **arrays):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        np.savez(file, **arrays)
+
+
+def store(root, name="ours", out=None, change=lambda features: features, **options):
+    for folder in root.iterdir():
+        for image, features in exact(folder, **options):
+            save((out or root) / folder.name / f"{image}.ppm.{name}", **change(features))
+
+
+def scale_of(protocol, height, width):
+    """By how much a protocol stretches an image across."""
+    if protocol == "superpoint":
+        return max(640, width * 480 // height) / width
+    short = min(height, width)
+    if protocol == "loftr":
+        return (width * min(480, short) // short) // 8 * 8 / width
+    return 1 if protocol == "d2net" else width * 480 // short / width
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_features_of_known_error_on_the_real_sequences(data, tmp_path, protocol):
+    real = data / "hpatches/sequences"
+    store(real, "exact", tmp_path)
+    store(real, "shifted", tmp_path, shift=lambda image: (0.9 * image, 0))
+    result = hpatches.evaluate_sequences(real, "exact,shifted", protocol=protocol, stored_in=tmp_path)
+    for measure, value in result.scores("exact").items():
+        assert value == pytest.approx(1, abs=0.03 if measure == "repeatability" else 0.002), measure
+    errors = np.array(
+        [
+            0.9 * image * scale_of(protocol, *pixels.shape[:2])
+            for folder in sorted(real.iterdir())
+            for image, pixels in enumerate(hpatches.read_sequence(folder).images[1:], 2)
+        ]
+    )
+    shifted = result.entry("shifted")
+    assert shifted.curves["mma"] == pytest.approx([(errors <= pixels).mean() for pixels in range(1, 16)])
+    if protocol != "d2net":
+        assert shifted.per_item["corner_error"] == pytest.approx(errors, abs=0.02)
+
+
+def test_real_built_in_features_score_as_opencvs_matcher_does(data):
+    folder = data / "hpatches/sequences/v_dogman"
+    sequence = hpatches.read_sequence(folder)
+    result = hpatches.evaluate_sequences(folder, "sift,orb")
+    for name, detector, norm in (
+        ("sift", cv2.SIFT.create(), cv2.NORM_L2),
+        ("orb", cv2.ORB.create(5000), cv2.NORM_HAMMING),
+    ):
+        (one, rows), (two, others) = (
+            detector.detectAndCompute(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), None) for each in sequence.images[:2]
+        )
+        found = cv2.BFMatcher(norm, crossCheck=True).match(rows, others)
+        mapped = cv2.perspectiveTransform(
+            np.array([[one[each.queryIdx].pt for each in found]]), sequence.homographies[0]
+        )
+        errors = np.linalg.norm(mapped[0] - [two[each.trainIdx].pt for each in found], axis=1)
+        assert result.entry(name).per_item["matches"][0] == len(found)
+        assert result.entry(name).per_item["correct"][0, 2] == (errors <= 3).sum()
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_exact_features_score_one_whatever_the_shapes(command, root, protocol):
+    store(root)
+    finished = command("hpatches", "sequences", root, "--features", "ours", "--protocol", protocol, "--format", "json")
+    records = [
+        each for each in json.loads(finished.out) if each["subset"] == "all" and each["measure"] != "repeatability"
+    ]
+    assert [each["value"] for each in records] == pytest.approx(
+        [1] * len(records), abs=0 if protocol == "d2net" else 1e-3
+    )
+    assert {(each["protocol"], each["count"]) for each in records} == {
+        (protocol, 15 if protocol == "superpoint" else 10)
+    }
+    left_out = "none" if protocol == "superpoint" else "v_talent"
+    assert "sequences: i_one, " in finished.err
+    assert f"Left out by the protocol: {left_out}." in finished.err
+
+
+@pytest.mark.parametrize(
+    ("protocol", "shapes"),
+    [
+        ("d2net", SHAPES),
+        ("superpoint", [(480, 640), (240, 320)] * 6),
+        ("loftr", [(480, 616), (480, 800), (664, 480), (400, 496), (480, 616), (480, 640)]),
+        ("glue-factory", [(480, 617), (480, 800), (665, 480), (480, 600), (480, 617), (480, 640)]),
+    ],
+)
+def test_a_function_sees_the_protocols_images_and_finding_nothing_is_a_failure(root, protocol, shapes):
+    seen = []
+
+    def blind(image):
+        seen.append(image.shape)
+        return [], None
+
+    result = hpatches.evaluate_sequences(root / "v_two", [blind, "sift", "orb"], protocol=protocol)
+    assert seen == [(*shape, 3) for shape in shapes]
+    assert {each["value"] for each in result.records()} == {0}
+    assert "no matches or no homography on 5 pairs" in result.notes[-1]
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_the_image_that_a_function_sees_agrees_with_the_truth_it_is_scored_by(tmp_path, protocol):
+    dots = np.array([(300.0, 250), (600, 260), (450, 350), (310, 440), (590, 450)])
+    blank = hpatches.read_sequence(write_scene(tmp_path))
+    images = [np.zeros(shape, np.uint8) for shape in SHAPES]
+    for image, homography in zip(images, [np.eye(3), *blank.homographies], strict=True):
+        for index, dot in enumerate(cv2.perspectiveTransform(dots[None], homography)[0]):
+            cv2.circle(image, np.rint(dot).astype(int), 12, 50 * (index + 1), -1)
+    hpatches.ImageSequence(images, blank.homographies).save(tmp_path)
+
+    def centres(image):
+        cores = [cv2.erode((image[:, :, 0] == 50 * level).astype(np.uint8), np.ones((3, 3))) for level in range(1, 6)]
+        return np.array([np.argwhere(core).mean(axis=0)[::-1] for core in cores])
+
+    methods = {"features": lambda image: (centres(image), np.eye(5))}
+    result = hpatches.evaluate_sequences(
+        tmp_path, methods, matches=lambda *both: list(map(centres, both)), protocol=protocol
+    )
+    assert [entry.curves["mma"][1] for entry in result.entries] == [1, 1]
+
+
+@pytest.mark.parametrize(("protocol", "expected"), [("loftr", 0.01 * 199 / 2), ("glue-factory", 0.01 * 1000 / 2)])
+def test_each_protocols_far_corner(tmp_path, protocol, expected):
+    hpatches.ImageSequence([np.zeros((96, 200), np.uint8)] * 6, [np.eye(3)] * 5).save(tmp_path)
+    points = np.random.default_rng(0).uniform(0, 96, (30, 2))
+    result = hpatches.evaluate_sequences(tmp_path, matches=lambda *_: (points, points * (1.01, 1)), protocol=protocol)
+    assert result.entry().per_item["corner_error"] == pytest.approx([expected] * 5, abs=2e-3)
+
+
+def test_reductions():
+    errors = np.array([2, np.inf, 1])
+    assert summary.area_under_accuracy(errors, 3) == pytest.approx(4 / 9)
+    assert summary.area_under_accuracy(errors, 1) == 0
+    assert [summary.is_accurate({"corner_error": errors}, pixels).mean() for pixels in (2, 3)] == [2 / 3, 2 / 3]
+
+
+def test_thresholds_caps_and_the_median(tmp_path):
+    hpatches.ImageSequence([np.zeros((480, 640), np.uint8)] * 6, [np.eye(3)] * 5).save(tmp_path)
+    points, shifts = np.random.default_rng(0).integers(0, 400, (2048, 2)), iter([0, 0, 3, 3, 3] * 2)
+    is_good = np.arange(2048) % 2
+
+    def moved(*_):
+        return points, points + np.array([next(shifts), 0])
+
+    assert hpatches.evaluate_sequences(tmp_path, matches=moved).entry().curves["mma"][:3].tolist() == [0.4, 0.4, 1]
+    assert (
+        hpatches.evaluate_sequences(tmp_path, matches=moved, protocol="glue-factory").scores()["median_precision@3"]
+        == 0
+    )
+    given = {"keypoints0": points[None], "keypoints1": points + 50 * (1 - is_good[:, None]), "confidence": is_good}
+    capped = hpatches.evaluate_sequences(tmp_path, matches=lambda *_: given, protocol="loftr").entry()
+    assert (capped.per_item["matches"][0], capped.curves["mma"][0]) == (1024, 1)
+    with pytest.raises(InputError, match="has no scores, but the protocol keeps only the best 1,024 of its 2,048"):
+        hpatches.evaluate_sequences(tmp_path, matches=lambda *_: (points, points), protocol="loftr")
+
+
+def test_repeatability_counts_both_ways_in_the_shared_view(tmp_path):
+    hpatches.ImageSequence([np.zeros((240, 320), np.uint8)] * 6, [[[1, 0, 100], [0, 1, 0], [0, 0, 1]]] * 5).save(
+        tmp_path
+    )
+    # Out of view: (220, 9) and (99, 9). Two points find (110, 13), which is exactly 3 px from one of them.
+    first, other = [(10, 10), (10, 12), (50, 50), (220, 9)], [(110, 13), (153.5, 50), (99, 9)]
+    for image in range(1, 7):
+        points = np.array(other if image > 1 else first)
+        save(tmp_path / f"{image}.ppm.ours", keypoints=points, descriptors=points / 7)
+    assert hpatches.evaluate_sequences(tmp_path, "ours", protocol="superpoint").scores()[
+        "repeatability"
+    ] == pytest.approx(3 / 5)
+
+
+def test_suppression_keeps_the_strongest_and_what_only_the_removed_would_remove():
+    points = np.array([(0, 0), (4, 4), (8, 8), (20, 0), (20, 0)])
+    assert unsuppressed(points, np.array([3, 2, 1, 1, 5]), 4).tolist() == [True, False, True, False, True]
+
+
+def test_the_strongest_keypoints_are_kept_under_another_name(root):
+    store(root)
+    result = hpatches.evaluate_sequences(root, "ours", max_keypoints=50)
+    assert (result.protocol, set(result.entry().per_item["matches"]), result.scores()["mma@1"]) == (
+        "d2net-top50",
+        {50},
+        1,
+    )
+    with pytest.raises(InputError, match="a name of its own"):
+        hpatches.evaluate_sequences(root, "ours", protocol=replace(hpatches.SEQUENCE_PROTOCOLS["loftr"], match_limit=9))
+
+
+def test_packed_bits_need_their_distance(root):
+    store(
+        root,
+        change=lambda each: (
+            each
+            | {"descriptors": np.packbits(np.sin(99 * each["descriptors"].repeat(4, 1) * np.arange(1, 65)) > 0, axis=1)}
+        ),
+    )
+    with pytest.raises(InputError, match="--distance hamming"):
+        hpatches.evaluate_sequences(root, "ours")
+    assert hpatches.evaluate_sequences(root, "ours", distance="hamming").scores()["mma@1"] == 1
+
+
+@pytest.mark.parametrize("estimator", ["opencv", "poselib"])
+def test_estimates_are_the_same_with_any_workers_and_name_their_estimator(root, estimator):
+    pytest.importorskip({"opencv": "cv2"}.get(estimator, estimator))
+    random = np.random.default_rng(0)
+    store(root, shift=lambda _: random.normal(size=(200, 2)) * random.choice([0.3, 40], (200, 1)))
+    one, three = (
+        hpatches.evaluate_sequences(root, "ours", protocol="glue-factory", estimator=estimator, workers=count)
+        for count in (1, 3)
+    )
+    assert one.records() == three.records()
+    assert 0 < one.entry().per_item["corner_error"].max() < 2
+    assert one.entry().details["estimator"] == {"opencv": "opencv 0.5 px", "poselib": "poselib 1 px"}[estimator]
+
+
+def test_all_the_stored_forms_score_alike(root, tmp_path):
+    def shift(image):
+        return np.linspace(0, image, 400).reshape(-1, 2) ** 2 / 4
+
+    store(root, shift=shift)
+    with h5py.File(tmp_path / "feats.h5", "w") as features, h5py.File(tmp_path / "pairs.h5", "w") as matches:
+        for folder in root.iterdir():
+            found = dict(exact(folder, shift))
+            for image, each in found.items():
+                for key, values in (each | {"descriptors": each["descriptors"].T}).items():
+                    features[f"{folder.name}/{image}.ppm/{key}"] = values
+                partners = (found[1]["scores"][:, None] == each["scores"]).argmax(axis=1)
+                np.savez(
+                    folder / f"{image}.png.dense",
+                    keypoints0=found[1]["keypoints"],
+                    keypoints1=each["keypoints"][partners],
+                )
+                names = [f"{folder.name}-{number}.ppm" for number in (1, image)]
+                # hloc may store a pair either way round, and once joined its names by an underscore.
+                key, values = ("/".join(names), partners) if image % 2 else ("_".join(names[::-1]), partners.argsort())
+                matches[f"{key}/matches0"] = values.astype(np.int16)
+    stored = f"dense,{tmp_path / 'feats.h5'}+{tmp_path / 'pairs.h5'}"
+    for protocol in ("d2net", "loftr"):
+        result = hpatches.evaluate_sequences(root, ["ours", tmp_path / "feats.h5"], matches=stored, protocol=protocol)
+        assert [entry.method for entry in result.entries] == ["ours", "feats", "dense", "pairs"]
+        assert 0.2 < result.entry("ours").curves["mma"][1] < 0.9
+        assert len({entry.per_item["correct"].tobytes() for entry in result.entries}) == 1
+    with h5py.File(tmp_path / "pairs.h5", "a") as matches:
+        matches["v_two-1.ppm/v_two-3.ppm/matches0"][0] = 200
+    with pytest.raises(InputError, match=r"pairs.h5: v_two-1.ppm/v_two-3.ppm: matches0 does not index"):
+        hpatches.evaluate_sequences(root, matches=stored)
+    with h5py.File(tmp_path / "feats.h5", "a") as features:
+        del features["v_two/4.ppm"]
+    with pytest.raises(InputError, match=r"feats.h5: has no group v_two/4.ppm"):
+        hpatches.evaluate_sequences(root, tmp_path / "feats.h5")
+
+
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("a pickle was loaded",)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            lambda each: each | {"descriptors": each["descriptors"][1:]},
+            r"has 200 keypoints, but descriptors of shape \(199, 16\)",
+        ),
+        (lambda each: each | {"descriptors": each["descriptors"].T}, "transposed"),
+        (lambda each: each | {"descriptors": each["descriptors"][:, :8]}, "has descriptors of 8 columns"),
+        (lambda each: each | {"descriptors": each["descriptors"] * np.nan}, "descriptors: row 1, column 1 is NaN"),
+        (lambda each: each | {"keypoints": each["keypoints"] * np.inf}, "keypoints: row 1 holds NaN or infinity"),
+        (lambda each: each | {"keypoints": each["keypoints"].T}, "a row for each point"),
+        (lambda each: each | {"scores": each["scores"][:5]}, "scores: number 5"),
+        (lambda each: each | {"keypoints": np.array([Trap()])}, "pickled"),
+        (lambda each: {"points": each["keypoints"]}, "but has the names points"),
+    ],
+)
+def test_a_faulty_feature_file_is_named(root, change, message):
+    store(root)
+    save(root / "v_two/4.ppm.ours", **change(dict(exact(root / "v_two"))[4]))
+    with pytest.raises(InputError, match=rf"v_two.4\.ppm\.ours: .*{message}"):
+        hpatches.evaluate_sequences(root, "ours")
+
+
+def test_missing_cut_and_ambiguous_files(root):
+    store(root, "sift")
+    with pytest.raises(InputError, match="Say built-in/sift or stored/sift"):
+        hpatches.evaluate_sequences(root, "sift")
+    path = root / "v_two/4.ppm.sift"
+    path.write_bytes(path.read_bytes()[:-99])
+    with pytest.raises(InputError, match=r"4.ppm.sift: is cut short"):
+        hpatches.evaluate_sequences(root, "stored/sift")
+    path.unlink()
+    with pytest.raises(InputError, match=r"4.ppm.sift: no such file \(1 of the 12"):
+        hpatches.evaluate_sequences(root, "stored/sift")
+
+
+def test_swapped_coordinates_are_pointed_out(root):
+    store(root, "right")
+    store(root, "swapped", change=lambda each: each | {"keypoints": each["keypoints"][:, ::-1]})
+    notes = hpatches.evaluate_sequences(root, "right,swapped").notes
+    assert [note.partition(":")[0] for note in notes if "swapping x and y" in note] == ["swapped"]
+
+
+def test_results_are_saved_and_rescored(root, tmp_path):
+    store(root, shift=lambda image: (image / 2, 0))
+    result = hpatches.evaluate_sequences(root, "ours", protocol="superpoint", per_pair=True)
+    result.save(tmp_path / "run")
+    np.testing.assert_equal(asdict(Result.load(tmp_path / "run")), asdict(result))
+    assert hpatches.subset(result, "i_one").scores() == result.scores(subset="illumination")
+    assert hpatches.subset(result, ["v_two 1-4"]).scores() == result.scores(subset="v_two 1-4")
+    assert "v_two 1-4" in report.render(result)
+
+
+def test_a_result_stored_in_format_2_still_opens_and_rescores():
+    stored = Result.load(Path(__file__).parents[2] / "stored/2/sequences")
+    assert hpatches.subset(stored, stored.dataset().items).entry().scores == stored.entry().scores
+    assert stored.entry().scores[0].details["matches"] > 100
+
+
+def test_figures_show_the_scores_and_any_name(command, tmp_path):
+    samples.sequence().save(tmp_path / "v_one")
+    name = r"_my $\bad$ one"
+    options = [
+        "--features",
+        f"{name}=sift",
+        "--protocol",
+        "loftr",
+        "--figures",
+        tmp_path / "figures",
+        "--pair",
+        "v_one/2",
+    ]
+    assert command("hpatches", "sequences", tmp_path / "v_one", *options, "--out", tmp_path / "run").status == 0
+    assert len(list((tmp_path / "figures").glob("*.p??"))) == 6
+    result = Result.load(tmp_path / "run")
+    figure = report.curve_figures(result)["mma"]
+    assert figure.legends[0].get_texts()[0].get_text() == name.replace("$", r"\$")
+    assert np.array_equal(figure.axes[0].lines[0].get_ydata(), result.entry().curves["mma"][:10])
+    [pair] = hpatches.match_pair(tmp_path / "v_one", 2, "sift", protocol="loftr")
+    assert (pair.errors <= 3).sum() == result.entry().per_item["correct"][0, 2] > 100

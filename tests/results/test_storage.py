@@ -1,0 +1,91 @@
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.hpatches.samples import descriptors, task_lists
+from tests.saliency.samples import sample
+from visgauge import InputError, Result, hpatches, saliency
+
+
+def saliency_result(method="ours"):
+    levels, mask = sample()
+    meter = saliency.Meter()
+    meter.update([levels, levels[:20]], [mask, 0 * mask])
+    return meter.result(method)
+
+
+@pytest.mark.parametrize("make", [saliency_result, lambda: hpatches.evaluate(descriptors(), task_lists=task_lists())])
+def test_a_result_loads_back_whole(tmp_path, make):
+    result = make()
+    result.save(tmp_path / "new/run")
+    np.testing.assert_equal(asdict(Result.load(tmp_path / "new/run")), asdict(result))
+
+
+@pytest.mark.parametrize("benchmark_module", [saliency, hpatches])
+def test_results_stored_in_format_1_still_open_and_rescore(benchmark_module):
+    """The files were written by the release that brought in the format. Never regenerate them."""
+    stored = Result.load(Path(__file__).parents[1] / "stored/1" / benchmark_module.__name__.rpartition(".")[2])
+    again = benchmark_module.subset(stored, stored.dataset().items)
+    assert len(stored.scores()) == {"saliency": 10, "hpatches": 5}[stored.benchmark]
+    assert again.scores() == pytest.approx(stored.scores(), abs=1e-12)
+
+
+def test_saving_replaces_only_the_earlier_result(tmp_path):
+    for name in ("result.json", "arrays.npz"):
+        (tmp_path / name).write_text("mine")
+    saliency_result("first").save(tmp_path)
+    saliency_result("second").save(tmp_path)
+    assert Result.load(tmp_path).entry().method == "second"
+    assert (tmp_path / "result.json").read_text() == (tmp_path / "arrays.npz").read_text() == "mine"
+    assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_a_foreign_file_of_the_same_name_is_kept(tmp_path):
+    (tmp_path / "visgauge-result.json").write_text("mine")
+    with pytest.raises(InputError, match="not a Visgauge result"):
+        saliency_result().save(tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("failing_write", [0, 1])
+def test_a_full_disk_leaves_the_earlier_result(tmp_path, monkeypatch, failing_write):
+    saliency_result("first").save(tmp_path)
+    before, writes = sorted(tmp_path.iterdir()), iter(range(2))
+
+    def fsync(descriptor):
+        if next(writes) == failing_write:
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(InputError, match="No space left"):
+        saliency_result("second").save(tmp_path)
+    assert sorted(tmp_path.iterdir()) == before
+    assert Result.load(tmp_path).entry().method == "first"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 99}, "format version 99"),
+        ({"arrays": "../other.npz"}, "damaged"),
+        ({"result": {}}, "damaged"),
+    ],
+)
+def test_an_index_that_cannot_be_read_is_refused(tmp_path, change, message):
+    saliency_result().save(tmp_path)
+    index = tmp_path / "visgauge-result.json"
+    index.write_text(json.dumps(json.loads(index.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        Result.load(tmp_path)
+
+
+def test_arrays_that_are_cut_short_are_refused(tmp_path):
+    saliency_result().save(tmp_path)
+    (archive,) = tmp_path.glob("*.npz")
+    archive.write_bytes(archive.read_bytes()[:-100])
+    with pytest.raises(InputError, match="cut short"):
+        Result.load(tmp_path)
