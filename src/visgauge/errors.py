@@ -13,6 +13,17 @@ class InputError(ValueError):
     """The input cannot be scored. The message names the file or argument, and the cause."""
 
 
+def refuse_implausible(findings: Iterable[str], *, as_is: bool) -> list[str]:
+    """Refuse input that is well formed but almost surely a slip, unless it is to be scored `as_is`.
+
+    Each finding says what was seen and how to mend it. With `as_is`, they come back as notes for the result.
+    """
+    found = list(findings)
+    if found and not as_is:
+        raise InputError("\n".join([*found, "If the input is as you meant it, pass --as-is (as_is=True in Python)."]))
+    return [f"Scored as it is, although implausible. {finding}" for finding in found]
+
+
 @contextmanager
 def blaming(source: object) -> Iterator[None]:
     """Put the name of a file or argument before the cause of any input fault in the block."""
@@ -34,10 +45,15 @@ def choose(kind: str, name: str, table: Mapping[str, Value]) -> Value:
     raise InputError(f"Unknown {kind} {name!r}.{suggestion} Choose from: {some_of(table, 40)}.")
 
 
+def listed(names: str | Iterable[str]) -> list[str]:
+    """The names in one string or several, each of which may hold many with commas between them."""
+    texts = [names] if isinstance(names, str) else names
+    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
+
+
 def choose_several(kind: str, names: str | Iterable[str], table: Mapping[str, Value]) -> dict[str, Value]:
-    """Look up a list of names, or one string of names with commas between them."""
-    listed = names.split(",") if isinstance(names, str) else names
-    chosen = {name: choose(kind, name, table) for name in map(str.strip, listed) if name}
+    """Look up a list of names, in any of the forms that `listed` takes."""
+    chosen = {name: choose(kind, name, table) for name in listed(names)}
     if not chosen:
         raise InputError(f"No {kind} was named. Choose from: {', '.join(table)}.")
     return chosen

@@ -110,3 +110,24 @@ def test_the_commands_forked_workers_give_what_threads_do(command, tmp_path):
     assert forking(*evaluate)[:2] == command(*evaluate)[:2]
     (maps / "30.png").write_text("damaged")
     assert forking(*evaluate) == command(*evaluate)
+
+
+def test_a_list_option_accumulates(command, tmp_path):
+    write_masks(tmp_path / "gt", ["a"]), write_maps(tmp_path / "m", ["a"])
+    asked = ["--measures", "mae,auc", "--measures", "max_f", "--format", "json"]
+    finished = command("saliency", "evaluate", tmp_path / "gt", tmp_path / "m", *asked)
+    assert [record["measure"] for record in json.loads(finished.out)] == ["mae", "auc", "max_f"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["saliency", "evaluate", "a", "b", "--protocol", "modern", "--protocol=borji2015"],
+        ["hpatches", "build", "a", "--out", "b", "--check", "--no-check"],
+        ["report", "a", "--out", "b", "--out", "c"],
+    ],
+)
+def test_no_other_option_drops_a_value(command, arguments):
+    finished = command(*arguments)
+    assert finished.status == 2
+    assert "takes one value, but was given 2 times" in finished.err

@@ -12,11 +12,12 @@ import typer
 from visgauge import __version__
 from visgauge._runtime.workers import allow_forking
 from visgauge.cli import demo, download, hpatches, report, saliency
+from visgauge.cli.group import Group
 from visgauge.errors import InputError, printable
 
 _INTERRUPTED = 130
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = Group(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(saliency.app, name="saliency")
 app.add_typer(hpatches.app, name="hpatches")
 app.command()(report.report)

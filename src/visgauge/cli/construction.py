@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from visgauge.cli.scoring import Scheduler, WorkerCount
-from visgauge.errors import InputError, printable
+from visgauge.errors import InputError, listed, printable
 
 
 def annotate(
@@ -73,7 +73,7 @@ def draw(
         typer.Option(metavar="DIR", help="The images that the patches were built from, to draw regions on."),
     ] = None,
     indices: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Which patches, from 0. Default: the first 12.")
+        list[str] | None, typer.Option(metavar="A,B", help="Which patches, from 0. Default: the first 12.")
     ] = None,
     workers: WorkerCount = None,
 ) -> None:
@@ -81,8 +81,10 @@ def draw(
     from visgauge import hpatches
 
     try:
-        chosen = None if indices is None else list(map(int, indices.split(",")))
+        chosen = None if indices is None else list(map(int, listed(indices)))
     except ValueError:
-        raise InputError(f"--indices takes whole numbers with commas between them, not {indices!r}.") from None
+        raise InputError(
+            f"--indices takes whole numbers with commas between them, not {','.join(indices or ())!r}."
+        ) from None
     for path in hpatches.draw_folder(patches, out, sequences=sequences, indices=chosen, workers=workers, progress=True):
         print(printable(str(path)))

@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 from visgauge.cli import construction, scoring, sequences
+from visgauge.cli.group import Group
 from visgauge.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, help="HPatches: local descriptors.")
+app = Group(no_args_is_help=True, help="HPatches: local descriptors.")
 app.command()(construction.annotate)
 app.command()(construction.build)
 
@@ -22,7 +23,7 @@ BatchSize = Annotated[int, typer.Option(metavar="N", help="Patches in one call o
 def describe(
     patches: Annotated[Path, typer.Argument(help="A folder of <sequence>/<stack>.png, or one such sequence.")],
     descriptors: Annotated[
-        str,
+        list[str],
         typer.Option(
             metavar="A,B",
             help="mstd, resz, sift, rootsift, opencv-sift, brief, orb; binboost, beblid, teblid with OpenCV's contrib "
@@ -90,7 +91,8 @@ def evaluate(
         Path | None, typer.Option(metavar="DIR", help="A folder laid out like the official tasks folder.")
     ] = None,
     tasks: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Some of verification, matching and retrieval. Default: all.")
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Some of verification, matching and retrieval. Default: all."),
     ] = None,
     distance: Annotated[
         str | None, typer.Option(metavar="NAME", help="l2, l1 or hamming. Default: the one a folder records, else l2.")

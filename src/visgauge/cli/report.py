@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from visgauge.cli.scoring import WorkerCount
-from visgauge.errors import InputError, printable
+from visgauge.errors import InputError, listed, printable
 
 
 def report(
@@ -18,7 +18,7 @@ def report(
     rename: Annotated[
         list[str] | None, typer.Option(metavar="OLD=NEW", help="Show a method under another name. May be repeated.")
     ] = None,
-    order: Annotated[str, typer.Option(metavar="A,B", help="Methods to list first.")] = "",
+    order: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Methods to list first.")] = None,
     highlight: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Your own method, which the others are tested against. May be repeated."),
@@ -39,7 +39,7 @@ def report(
         runs,
         out,
         rename={old: new for old, _, new in (each.partition("=") for each in rename or ())},
-        order=[name.strip() for name in order.split(",") if name.strip()],
+        order=listed(order or ()),
         highlight=highlight or (),
         images=images,
         draws=draws,

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 Format = Annotated[Literal["table", "json", "csv", "markdown", "latex"], typer.Option(help="How to print the scores.")]
 Out = Annotated[Path | None, typer.Option(metavar="RUN", help="Keep the full result in this folder.")]
 WorkerCount = Annotated[int | None, typer.Option(metavar="N", min=1, help="Cores to use. Default: all.")]
+Images = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The photos; with several datasets, in a folder named after each.")
+]
+AsIs = Annotated[
+    bool, typer.Option("--as-is", help="Score input that would be refused as implausible. The result records it.")
+]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Dask cluster that shares your files.")
 ]

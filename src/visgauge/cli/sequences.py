@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def sequences(
     sequences: Annotated[Path, typer.Argument(help="A folder of sequences, or one, in the HPatches or Oxford layout.")],
     features: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
             metavar="A,B",
             help="sift, rootsift or orb; the NAME of files <k>.<ext>.NAME in D2-Net's layout; an hloc FILE.h5; "
@@ -25,7 +25,7 @@ def sequences(
         ),
     ] = None,
     matches: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
             metavar="A,B",
             help="Matched points: the NAME of files <k>.<ext>.NAME; hloc's FEATURES.h5+MATCHES.h5; or module:function.",
