@@ -9,3 +9,6 @@ from .results.intervals import bootstrap as bootstrap
 from .results.merging import merge as merge
 
 __version__: str
+from .results.benchmark import Benchmark as Benchmark
+from .results.benchmark import register as register
+from .results.subsets import subset as subset

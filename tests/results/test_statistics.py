@@ -4,7 +4,7 @@ import pytest
 from tests.hpatches.samples import descriptors
 from tests.hpatches.sequence_benchmark.test_evaluation import store, write_scene
 from visgauge import bootstrap, hpatches, merge, saliency
-from visgauge.results.intervals import RESAMPLERS
+from visgauge.results.benchmark import benchmark_of
 from visgauge.results.statistics import compare, drawn, holm, weighted_means
 
 
@@ -78,7 +78,8 @@ def test_intervals_of_max_f_and_max_e_cover():
 def check_draws(result, units, rescore, tolerance=1e-6):
     """A draw scores as the subset that repeats its items does."""
     weights = drawn(len(units), 3, 0)
-    found = RESAMPLERS[result.benchmark](result, result.entry(), weights)
+    groups = benchmark_of(result).groups(result, result.dataset())
+    found = benchmark_of(result).rescore(result, result.entry(), weights[:, groups.numbers] if groups else weights)
     for draw, counts in enumerate(weights.astype(int)):
         expected = rescore(result, np.repeat(units, counts)).scores()
         assert {name: found[name][draw] for name in expected} == pytest.approx(expected, abs=tolerance)

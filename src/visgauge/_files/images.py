@@ -31,8 +31,6 @@ _PNG_HEADER = struct.Struct(">16xIIBB")
 _PNG_GREY, _PNG_PALETTE = 0, 3
 _OS2_BITMAP = re.compile(rb"BM.{12}\x0c\0\0\0(.{4})", re.DOTALL)
 _DAMAGED = "cannot be decoded: the file is cut short, damaged or not an image"
-# kornia-rs decodes grey PNG nearly three times as fast as OpenCV, but holds the GIL. More threads overtake it.
-_THREADS_THAT_OVERTAKE = 4
 
 
 class Image(NamedTuple):
@@ -42,8 +40,8 @@ class Image(NamedTuple):
     has_palette: bool = False
 
 
-def read_image(path: str, threads: int = 1) -> Image:
-    """Decode a file. `threads`, the number that decode at once, affects only the speed."""
+def read_image(path: str) -> Image:
+    """Decode a file."""
     if path.lower().endswith(".npy"):
         return Image(read_npy(path, _check_shape))
     with open(path, "rb", buffering=0) as file:
@@ -64,7 +62,7 @@ def read_image(path: str, threads: int = 1) -> Image:
         width, height, depth, colour_type = _PNG_HEADER.unpack_from(content)
         _check_size(width, height)
         has_palette = colour_type == _PNG_PALETTE
-        if (depth, colour_type) == (8, _PNG_GREY) and not has_exif and threads < _THREADS_THAT_OVERTAKE:
+        if (depth, colour_type) == (8, _PNG_GREY) and not has_exif:
             try:
                 return Image(kornia_rs.io.decode_image_png_u8(content, (height, width), "mono")[:, :, 0])
             except Exception:  # kornia-rs raises the base class

@@ -21,7 +21,6 @@ from .patch_benchmark.evaluation import evaluate as evaluate
 from .patch_benchmark.protocols import PROTOCOLS as PROTOCOLS
 from .patch_benchmark.protocols import Protocol as Protocol
 from .patch_benchmark.protocols import average_precision as average_precision
-from .patch_benchmark.summary import subset as subset
 from .scenes.folders import read_sequence as read_sequence
 from .scenes.homographies import corner_error as corner_error
 from .scenes.sequence import ImageSequence as ImageSequence
@@ -30,3 +29,4 @@ from .sequence_benchmark.evaluation import evaluate_sequences as evaluate_sequen
 from .sequence_benchmark.evaluation import match_pair as match_pair
 from .sequence_benchmark.protocols import SEQUENCE_PROTOCOLS as SEQUENCE_PROTOCOLS
 from .sequence_benchmark.protocols import SequenceProtocol as SequenceProtocol
+from .subsets import subset as subset

@@ -19,7 +19,7 @@ from visgauge.report.figures.plotting import figure_files
 from visgauge.report.page import Board, page
 from visgauge.report.tables import paper
 from visgauge.results import Dataset, Result
-from visgauge.results.intervals import RESAMPLERS, bootstrap
+from visgauge.results.intervals import bootstrap
 from visgauge.results.merging import Run, merged, opened
 from visgauge.results.printing import csv_text
 from visgauge.results.statistics import DRAWS, Statistics
@@ -65,7 +65,7 @@ def write_report(
     job, by_benchmark = Job(Path(out), "a report"), dict[str, list[Run]]()
     job.check([PAGE_FILE])
     for origin, run in opened(runs):
-        if run.benchmark not in (*RESAMPLERS, ANALYSIS):
+        if run.benchmark not in (*_TITLES, ANALYSIS):
             raise InputError(f"{origin}: is a result of {run.benchmark}; report takes the evaluation that it came from")
         by_benchmark.setdefault(run.benchmark, []).append((origin, run))
     analyses = by_benchmark.pop(ANALYSIS, None)

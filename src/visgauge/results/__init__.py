@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from visgauge import __version__
@@ -16,6 +15,9 @@ from visgauge._files.paths import PathLike
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming, choose, some_of
 from visgauge.results import storage
+
+# The setting that is True in a result whose input was not checked for being implausible.
+AS_IS = "as_is"
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,22 @@ class Dataset:
         return np.array([position[item] for item in wanted])
 
 
+class Groups(NamedTuple):
+    """A dataset's items in groups, such as videos: what one is called, their names, and each item's group."""
+
+    noun: str
+    names: list[str]
+    numbers: Array
+
+    @classmethod
+    def of(cls, noun: str, name_by_item: Array) -> "Groups":
+        names, numbers = np.unique(name_by_item, return_inverse=True)
+        return cls(noun, names.tolist(), numbers)
+
+
 @dataclass(frozen=True)
 class Entry:
-    """One method on one dataset."""
+    """One method on one dataset. Without `per_item` arrays it holds only scores, as quoted numbers do."""
 
     method: str
     dataset: str
@@ -91,6 +106,9 @@ class MatchedPair:
 
 
 def versions() -> dict[str, str]:
+    # Imported here, since a report needs no kernel.
+    import numba
+
     libraries = {library.__name__: library.__version__ for library in (np, numba)}
     return {"visgauge": __version__, "python": platform.python_version(), **libraries}
 
@@ -150,9 +168,11 @@ class Result:
         storage.save(self, Path(folder))
 
     @classmethod
-    def load(cls, folder: PathLike) -> Self:
+    def load(cls, folder: PathLike) -> "Result":
         """Open a result that `save` or `--out` wrote."""
-        stored = storage.load(Path(folder))
+        from visgauge.results.benchmark import benchmark_of
+
+        stored, version = storage.load(Path(folder))
         with blaming(Path(folder, storage.INDEX)):
             try:
                 stored["measures"] = {name: Heading(**heading) for name, heading in stored["measures"].items()}
@@ -161,12 +181,12 @@ class Result:
                     Entry(**entry | {"scores": [Score(**score) for score in entry["scores"]]})
                     for entry in stored["entries"]
                 ]
-                return cls(**stored)
+                result = cls(**stored)
+                return result if version == storage.FORMAT_VERSION else benchmark_of(result).upgraded(result, version)
             except (KeyError, TypeError, AttributeError) as error:
                 raise InputError(f"is damaged ({error!r})") from None
 
     def __str__(self) -> str:
-        # The views import this module, so they cannot be imported at its top.
         from visgauge.results.printing import render
 
         return render(self)

@@ -4,45 +4,53 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from visgauge._runtime.workers import threads
-from visgauge.errors import InputError, choose
-from visgauge.hpatches.patch_benchmark import resampling as hpatches
-from visgauge.results import Result
+from visgauge.errors import InputError
+from visgauge.results import Groups, Result
+from visgauge.results.benchmark import find_benchmark
 from visgauge.results.statistics import DRAWS, Statistics, compare, drawn
-from visgauge.saliency.scoring import resampling as saliency
 
-RESAMPLERS = {
-    "saliency": saliency.resampled,
-    "hpatches": hpatches.resampled,
-    "hpatches-sequences": hpatches.resampled_pairs,
-}
 _FEWEST_DRAWS = 200
 
 
 def bootstrap(
     result: Result, dataset: str | None = None, *, draws: int = DRAWS, seed: int = 0, workers: int | None = None
 ) -> Statistics | None:
-    """95% intervals for every headline score, and paired comparisons of all methods. One image or sequence has none.
+    """95% intervals for every headline score, and paired comparisons of all methods.
 
-    Images, or for HPatches sequences, are drawn with replacement, and every method is scored on the same draws.
+    Images, videos or sequences are drawn with replacement, and every method is scored on the same draws. With only one
+    of them there is nothing to draw, and this gives None. An entry that holds only scores is left out.
     """
-    resampled, own = choose("benchmark", result.benchmark, RESAMPLERS), result.dataset(dataset)
+    if (benchmark := find_benchmark(result.benchmark)) is None or benchmark.compares_datasets:
+        raise InputError(f"Intervals need a result that scores methods, not one of {result.benchmark}.")
     if draws < _FEWEST_DRAWS:
         raise InputError(f"A 95% interval needs at least {_FEWEST_DRAWS} draws, not {draws}.")
-    is_of_pairs = result.item_name == "pair"
-    if (units := int(hpatches.sequence_numbers(own.items).max()) + 1 if is_of_pairs else len(own.items)) < 2:
+    own = result.dataset(dataset)
+    groups = benchmark.groups(result, own)
+    units = groups or Groups(result.item_name, own.items, np.arange(len(own.items)))
+    entries = [entry for entry in result.entries_of(own.name) if entry.per_item]
+    if len(units.names) < 2 or not entries:
         return None
-    weights = drawn(units, draws, seed)
-    entries = result.entries_of(own.name)
+
+    weights = drawn(len(units.names), draws, seed)
+    if groups:
+        weights = weights[:, groups.numbers]
     with threads(workers) as pool, threadpool_limits(1, "blas"):
-        found = list(pool.map(lambda entry: resampled(result, entry, weights), entries))
-    scores, measures = [result.scores(entry.method, own.name) for entry in entries], {}
+        rescored = list(pool.map(lambda entry: benchmark.rescore(result, entry, weights), entries))
+
+    scores = [result.scores(entry.method, own.name) for entry in entries]
+    measures = {}
     for measure in result.measures:
-        if having := [index for index, each in enumerate(scores) if measure in each]:
-            values = np.array([scores[index][measure] for index in having])
-            # An AUC, say, rests only on the images that have one.
-            defined = (np.isfinite(entries[index].per_item.get(measure, weights[0])).sum() for index in having)
-            if (used := min(units, *map(int, defined))) > 1:
-                methods = [entries[index].method for index in having]
-                drawn_values = [found[index][measure] for index in having]
-                measures[measure] = compare(methods, values, np.array(drawn_values), used)
-    return Statistics("sequence" if is_of_pairs else result.item_name, units, draws, seed, measures)
+        having = [index for index in range(len(entries)) if measure in scores[index] and measure in rescored[index]]
+        # An AUC, say, rests only on the images that have one.
+        is_defined = np.ones(len(own.items), bool)
+        for index in having:
+            is_defined &= ~np.isnan(entries[index].per_item.get(measure, 0.0))
+        used = len(np.unique(units.numbers[is_defined]))
+        if having and used > 1:
+            measures[measure] = compare(
+                [entries[index].method for index in having],
+                np.array([scores[index][measure] for index in having]),
+                np.array([rescored[index][measure] for index in having]),
+                used,
+            )
+    return Statistics(units.noun, len(units.names), draws, seed, measures)

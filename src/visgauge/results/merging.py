@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from visgauge._files.paths import PathLike
 from visgauge.errors import InputError, some_of
-from visgauge.results import Dataset, Entry, Result
+from visgauge.results import AS_IS, Dataset, Entry, Result
+from visgauge.results.benchmark import benchmark_of
 
-# These say what was asked for, and not how it was scored.
-_REQUESTS = ("tasks", "per_pair")
 Run = tuple[str, Result]
 
 
@@ -65,12 +64,12 @@ def merged(runs: Sequence[Run]) -> Result:
     notes = [note for _, run in runs for note in run.notes]
     if dropped := list(dict.fromkeys(key for _, run in runs for key in run.measures if key not in measures)):
         notes.append(f"Left out, since not every run has them: {some_of(dropped, 20)}.")
-    requests = {
-        "tasks": [task for task in first.settings.get("tasks", ()) if any(key.startswith(task) for key in measures)]
-    }
+    settings = benchmark_of(first).merged_settings([run for _, run in runs])
+    if any(run.settings.get(AS_IS) for _, run in runs):
+        settings = settings | {AS_IS: True}
     return replace(
         first,
-        settings={key: requests.get(key, value) for key, value in first.settings.items()},
+        settings=settings,
         measures=measures,
         datasets={key: dataset for key, (_, dataset) in datasets.items()},
         entries=[entry for _, entry in entries.values()],
@@ -89,7 +88,7 @@ def _unlike_protocols(one: Result, other: Result) -> Iterator[str]:
             yield f"the {key} is {getattr(one, key)} in the first and {getattr(other, key)} in the second"
             return
     for key in one.settings | other.settings:
-        if key not in _REQUESTS and one.settings.get(key) != other.settings.get(key):
+        if key not in (AS_IS, *benchmark_of(one).requests) and one.settings.get(key) != other.settings.get(key):
             yield f"{key} is {one.settings.get(key)} in the first and {other.settings.get(key)} in the second"
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
 
 from visgauge._numerics.seeds import generator
 from visgauge.arrays import Array
@@ -65,6 +64,9 @@ def compare(methods: Sequence[str], values: Array, resampled: Array, units: int)
     Intervals are expanded percentile intervals, which keep their 95% with few units too (Hesterberg, 2015). A pair's
     test is Student's, with the bootstrap's standard error of their difference; Holm's method then corrects it.
     """
+    # Imported here, since every scoring command uses this module's means.
+    from scipy.special import ndtr, stdtr, stdtrit
+
     # A score that is resampled from coarser counts may be slightly off; its spread is what matters.
     draws = (resampled[:, 1:] - resampled[:, :1]).astype(np.float64)
     draws = draws[:, ~np.isnan(draws).any(axis=0)] + values[:, None]

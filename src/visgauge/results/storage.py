@@ -13,8 +13,8 @@ from visgauge._files.outputs import check_writable, whole_file
 from visgauge.arrays import Array, read_npz
 from visgauge.errors import InputError, blaming
 
-# Version 2 adds `details` to a score, so version 1 opens as it is.
-FORMAT_VERSION = 2
+# Version 2 added `details` to a score. What else has changed since, each benchmark's `upgraded` makes good.
+FORMAT_VERSION = 3
 INDEX = "visgauge-result.json"
 _ARCHIVE = re.compile(r"visgauge-result-[0-9a-f]{8}\.npz")
 
@@ -54,13 +54,13 @@ def save(result: object, folder: Path) -> None:
         previous_archive.unlink(missing_ok=True)
 
 
-def load(folder: Path) -> Any:
-    """Give the stored result as dictionaries, lists and arrays."""
+def load(folder: Path) -> tuple[Any, int]:
+    """Give the stored result as dictionaries, lists and arrays, and its format version."""
     index = _read_index(folder)
     archive = folder / index["arrays"]
     arrays = read_npz(archive)
     try:
-        return _with_arrays(index.get("result"), arrays)
+        return _with_arrays(index.get("result"), arrays), index["format_version"]
     except KeyError as error:
         raise InputError(f"{archive}: is damaged: it lacks array {error}") from None
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from visgauge.errors import counted
 from visgauge.results import Entry, Heading, Result
+from visgauge.results.benchmark import benchmark_of
 
 
 @dataclass(frozen=True)
@@ -17,26 +18,26 @@ class Table:
 
 
 def tables(result: Result) -> list[Table]:
-    """For each dataset, the headline scores and then any breakdown. Fine ones, such as "easy/intra", are left out."""
-    if "caption" in result.settings:
-        # What is compared here is datasets.
+    """For each dataset, the headline scores and then any breakdown."""
+    benchmark = benchmark_of(result)
+    if benchmark.compares_datasets:
         side_by_side = [replace(entry, method=entry.dataset) for entry in result.entries]
-        table = _table(result, result.settings["caption"], side_by_side, ["all"])
+        table = _table(result, ", ".join(benchmark.qualifiers(result)), side_by_side, ["all"])
         return [replace(table, keys=["Dataset", *table.keys[1:]])]
     arranged = []
     for dataset in result.datasets.values():
         entries = result.entries_of(dataset.name)
         caption = caption_of(result, dataset.name)
         arranged.append(_table(result, caption, entries, ["all"]))
-        subsets = dict.fromkeys(score.subset for entry in entries for score in entry.scores)
-        if breakdown := [subset for subset in subsets if subset != "all" and "/" not in subset]:
+        if breakdown := benchmark.subsets(result, dataset):
             arranged.append(_table(result, f"{caption}, by subset", entries, breakdown))
     return [table for table in arranged if table.rows]
 
 
 def caption_of(result: Result, name: str) -> str:
     dataset = result.datasets[name]
-    return f"{dataset.label}: {counted(len(dataset.items), result.item_name)}, {result.protocol} protocol"
+    facts = [counted(len(dataset.items), result.item_name), f"{result.protocol} protocol"]
+    return f"{dataset.label}: {', '.join([*facts, *benchmark_of(result).qualifiers(result)])}"
 
 
 def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str]) -> Table:

@@ -42,6 +42,10 @@ class Protocol:
     def tallies(self) -> tuple[Tally, ...]:
         return tuple(dict.fromkeys(measure.tally for measure in self.measures.values() if measure.tally))
 
+    @cached_property
+    def needs(self) -> frozenset[str]:
+        return frozenset(measure.needs for measure in self.measures.values() if measure.needs)
+
     def require_photos(self, are_there: bool, advice: str) -> bool:
         """Whether any measure needs the photos. If one does, they must be there."""
         names = [name for name, measure in self.measures.items() if measure.tally and measure.tally.needs_photo]

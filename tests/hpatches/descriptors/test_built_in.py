@@ -144,7 +144,7 @@ def test_a_function_may_work_in_place_and_reuse_its_buffer():
 
 
 def test_a_failing_function_is_named_with_its_line_and_keeps_its_traceback():
-    with pytest.raises(InputError, match=r"raised ZeroDivisionError.*test_descriptors.py, line") as raised:
+    with pytest.raises(InputError, match=r"raised ZeroDivisionError.*test_built_in.py, line") as raised:
         hpatches.describe(PATCHES, lambda patches: 1 / 0)
     assert isinstance(raised.value.__cause__, ZeroDivisionError)
 

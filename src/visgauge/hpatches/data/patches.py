@@ -15,9 +15,9 @@ from visgauge.hpatches.data.layouts import PATCH_SIDE
 _PATCH = (PATCH_SIDE, PATCH_SIDE)
 
 
-def as_patches(given: Any, threads: int = 1) -> Array:
+def as_patches(given: Any) -> Array:
     """Give uint8 of shape (n, 65, 65), from that shape, (n, 1, 65, 65), or an image 65 wide and 65 n high."""
-    pixels = read_image(str(given), threads).pixels if isinstance(given, str | Path) else as_array(given)
+    pixels = read_image(str(given)).pixels if isinstance(given, str | Path) else as_array(given)
     if pixels.shape[1:] in (_PATCH, (1, *_PATCH), (*_PATCH, 1)):
         pixels = as_levels(pixels)
     elif pixels.shape[1:] in [(PATCH_SIDE, *channels) for channels in ((), (1,), (2,), (3,), (4,))]:

@@ -61,7 +61,7 @@ class Source:
 
         def read(stack: str) -> Array:
             with blaming(self.where(sequence, stack)):
-                return resized(as_patches(self.stacks[sequence][stack], workers.count), side)
+                return resized(as_patches(self.stacks[sequence][stack]), side)
 
         stacks = list(workers.map(read, STACKS))
         self.check_lengths(sequence, stacks)

@@ -129,7 +129,7 @@ def describe_stacks(
     """
     is_sent = [each.is_concurrent or workers.is_remote for each in descriptors.value]
     stacks = [(source.where(name, stack), source.stacks[name][stack], chosen) for name, stack, chosen in tasks]
-    streamed = workers.stream(partial(_start, descriptors, is_sent, workers.neighbours), stacks)
+    streamed = workers.stream(partial(_start, descriptors, is_sent), stacks)
     for (where, _, chosen), started in zip(stacks, streamed, strict=True):
         with blaming(where):
             rows = [
@@ -140,12 +140,12 @@ def describe_stacks(
 
 
 def _start(
-    descriptors: Shipped[list[Descriptor]], is_sent: list[bool], threads: int, task: tuple[str, Any, Sequence[int]]
+    descriptors: Shipped[list[Descriptor]], is_sent: list[bool], task: tuple[str, Any, Sequence[int]]
 ) -> list[Array]:
     """The rows of each descriptor that runs here, and the patches for each of the others."""
     (where, stored, chosen), loaded = task, descriptors.value
     with blaming(where):
-        patches = as_patches(stored, threads)
+        patches = as_patches(stored)
         return [loaded[index].rows(patches) if is_sent[index] else patches for index in chosen]
 
 

@@ -26,7 +26,7 @@ from visgauge.hpatches.patch_benchmark.fitting import fit
 from visgauge.hpatches.patch_benchmark.loading import Loader
 from visgauge.hpatches.patch_benchmark.protocols import PROTOCOLS, Protocol
 from visgauge.hpatches.patch_benchmark.scoring import possible_tasks, score
-from visgauge.hpatches.patch_benchmark.summary import MEASURES
+from visgauge.hpatches.patch_benchmark.summary import BENCHMARK, MEASURES
 from visgauge.results import Dataset, Result, fingerprint, versions
 
 
@@ -143,7 +143,7 @@ def _evaluate(request: _Request, sources: Shipped[list[Source]], shipped: Shippe
         entry = score(source, loader, normaliser, lists, tasks, protocol, pool, notes)
         dataset = _dataset(lists, counts, pool, notes)
     return Result(
-        benchmark="hpatches",
+        benchmark=BENCHMARK,
         protocol=protocol.name,
         settings={key: value for key, value in asdict(protocol).items() if key != "name"} | {"tasks": tasks},
         item_name="sequence",

@@ -4,7 +4,6 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.hpatches.data.layouts import groups
-from visgauge.hpatches.sequence_benchmark import summary
 from visgauge.results import Entry, Result
 from visgauge.results.statistics import ratio_or_nan, weighted_means
 
@@ -44,26 +43,3 @@ def _verification(bins: Array, weights: Array) -> Array:
             [precision, 1 - ratio_or_nan(np.vecdot(positives, ahead), positives.sum(axis=-1) * negatives.sum(axis=-1))]
         )
     return np.mean(scores, axis=(0, 3))
-
-
-def sequence_numbers(items: list[str]) -> Array:
-    """For each pair of the full-sequence benchmark, the number of its sequence."""
-    return np.unique(list(map(summary.sequence_of, items)), return_inverse=True)[1]
-
-
-def resampled_pairs(result: Result, entry: Entry, weights: Array) -> dict[str, Array]:
-    """The full sequences. The five pairs of a sequence share an image, so they are drawn together."""
-    weights = weights[:, sequence_numbers(result.datasets[entry.dataset].items)]
-    kept = entry.per_item
-    scores = {"repeatability": weighted_means(weights, kept["repeatability"][:, None])[:, 0]}
-    for name, thresholds in result.settings["measures"].items():
-        family = summary.FAMILIES[name]
-        for pixels in thresholds:
-            values = family.of_pairs(kept, pixels)
-            if family.reduce is summary.mean_of:
-                scores[f"{name}@{pixels}"] = weighted_means(weights, values[:, None])[:, 0]
-            else:
-                scores[f"{name}@{pixels}"] = np.array(
-                    [family.reduce(values.repeat(row), pixels) for row in weights.astype(int)]
-                )
-    return scores

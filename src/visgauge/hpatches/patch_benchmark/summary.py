@@ -1,16 +1,16 @@
 """From what the tasks keep of each sequence to scores and curves."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from visgauge.arrays import Array
-from visgauge.errors import InputError
-from visgauge.hpatches.data.layouts import LEVELS
+from visgauge.hpatches.data.layouts import CHANGES, LEVELS
 from visgauge.hpatches.patch_benchmark.protocols import PROTOCOLS, Protocol
 from visgauge.hpatches.patch_benchmark.tasks import Cell, matching, retrieval, verification
-from visgauge.hpatches.sequence_benchmark import summary as image_matching
-from visgauge.results import Heading, Result, Score, fingerprint
+from visgauge.results import Heading, Result, Score
 
+BENCHMARK = "hpatches"
+COARSE_SUBSETS = (*LEVELS, *CHANGES, *verification.NEGATIVES)
 MEASURES = {
     "verification_map": Heading("Verification mAP"),
     "verification_auc": Heading("Verification AUC"),
@@ -40,32 +40,17 @@ def summarise(
     return scores, curves
 
 
-def subset(result: Result, sequences: Iterable[str]) -> Result:
-    """Recompute every score on some of the sequences, without reading any file.
+def summarised(result: Result) -> Result:
+    """A pair belongs to the sequence of its first patch, and a query keeps its whole pool of distractors.
 
-    A pair belongs to the sequence of its first patch, and a query keeps its whole pool of distractors.
     Matching and retrieval are exact. Verification comes from binned distances.
     """
-    if result.benchmark == image_matching.BENCHMARK:
-        return image_matching.subset(result, sequences)
-    if result.benchmark != "hpatches":
-        raise InputError(f"This is a result of {result.benchmark}, not of hpatches.")
     whole = result.dataset()
-    chosen = whole.positions(sequences)
-    names = [whole.items[index] for index in chosen]
-    patches = whole.per_item["patches"][chosen]
-    part = replace(
-        whole,
-        label=f"A subset of {whole.label}",
-        fingerprint=fingerprint([whole.fingerprint, *sorted(names)]),
-        items=names,
-        counts={"sequences": len(names), "patches": int(patches.sum())},
-        details={"official": False},
-        per_item={"patches": patches},
-    )
+    counts = {"sequences": len(whole.items), "patches": int(whole.per_item["patches"].sum())}
+    part = replace(whole, counts=counts, details={"official": False})
+    tasks = dict.fromkeys(result.settings["tasks"])
     entries = []
     for entry in result.entries:
-        kept = {name: values[chosen] for name, values in entry.per_item.items()}
-        scores, curves = summarise(kept, names, PROTOCOLS[result.protocol], dict.fromkeys(result.settings["tasks"]))
-        entries.append(replace(entry, scores=scores, curves=curves, per_item=kept))
+        scores, curves = summarise(entry.per_item, part.items, PROTOCOLS[result.protocol], tasks)
+        entries.append(replace(entry, scores=scores, curves=curves))
     return replace(result, datasets={part.name: part}, entries=entries)

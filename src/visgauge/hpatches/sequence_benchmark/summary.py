@@ -1,6 +1,6 @@
 """From what was measured on each pair to scores and curves."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.hpatches.data.layouts import groups
-from visgauge.results import Heading, Result, Score, fingerprint
+from visgauge.results import Dataset, Entry, Groups, Heading, Result, Score
+from visgauge.results.statistics import weighted_means
 
 BENCHMARK = "hpatches-sequences"
 PerPair = Mapping[str, Array]
@@ -118,27 +119,41 @@ def _scores(per_pair: PerPair, subset: str, settings: Mapping[str, Any]) -> list
     return scores
 
 
-def subset(result: Result, names: Iterable[str]) -> Result:
-    """Recompute every score on some sequences, or on single pairs such as "v_bird 1-4"."""
+def sequences(dataset: Dataset) -> Groups:
+    """The five pairs of a sequence share an image, so they are drawn together."""
+    return Groups.of("sequence", np.array(list(map(sequence_of, dataset.items))))
+
+
+def summarised(result: Result) -> Result:
     whole = result.dataset()
-    by_sequence: dict[str, list[str]] = {}
-    for item in whole.items:
-        by_sequence.setdefault(sequence_of(item), []).append(item)
-    chosen = whole.positions(
-        item for name in ([names] if isinstance(names, str) else names) for item in by_sequence.get(name, [name])
-    )
-    items = [whole.items[index] for index in chosen]
-    part = replace(
-        whole,
-        label=f"A subset of {whole.label}",
-        fingerprint=fingerprint([whole.fingerprint, *sorted(items)]),
-        items=items,
-        counts={"sequences": len(set(map(sequence_of, items))), "pairs": len(items)},
-        details={"official": False},
-    )
+    counts = {"sequences": len(sequences(whole).names), "pairs": len(whole.items)}
+    part = replace(whole, counts=counts, details={"official": False})
     entries = []
     for entry in result.entries:
-        kept = {name: values[chosen] for name, values in entry.per_item.items()}
-        scores, curves = summarise(kept, items, result.settings)
-        entries.append(replace(entry, scores=scores, curves=curves, per_item=kept))
+        scores, curves = summarise(entry.per_item, part.items, result.settings)
+        entries.append(replace(entry, scores=scores, curves=curves))
     return replace(result, datasets={part.name: part}, entries=entries)
+
+
+def qualifiers(result: Result) -> list[str]:
+    return []
+
+
+def upgraded(result: Result, version: int) -> Result:
+    return result
+
+
+def resampled(result: Result, entry: Entry, weights: Array) -> dict[str, Array]:
+    kept = entry.per_item
+    scores = {"repeatability": weighted_means(weights, kept["repeatability"][:, None])[:, 0]}
+    for name, thresholds in result.settings["measures"].items():
+        family = FAMILIES[name]
+        for pixels in thresholds:
+            values = family.of_pairs(kept, pixels)
+            if family.reduce is mean_of:
+                scores[f"{name}@{pixels}"] = weighted_means(weights, values[:, None])[:, 0]
+            else:
+                scores[f"{name}@{pixels}"] = np.array(
+                    [family.reduce(values.repeat(row), pixels) for row in weights.astype(int)]
+                )
+    return scores

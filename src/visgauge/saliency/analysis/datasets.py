@@ -72,7 +72,7 @@ def analyze(
     return Result(
         benchmark=BENCHMARK,
         protocol="borji2015",
-        settings={"caption": "Means over the masks that have an object"},
+        settings={},
         item_name="image",
         measures={name: heading for name, heading in STATISTICS.items() if any(photos) or "superpixels" not in name},
         datasets={dataset.name: dataset for dataset in datasets},

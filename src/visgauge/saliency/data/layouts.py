@@ -53,11 +53,11 @@ def source_photo(folder: Path) -> Path:
     return folder / SOURCE_PHOTO / names[0]
 
 
-def read_mask(path: str, threads: int = 1) -> Mask:
+def read_mask(path: str) -> Mask:
     """A mask's file; or a folder of annotations, where the object is what more than half of them mark."""
     if not path.endswith(ANNOTATIONS):
         with blaming(path):
-            return as_mask(*read_image(path, threads))
+            return as_mask(*read_image(path))
     images = [_read(os.path.join(path, name)) for name in image_files(listing(Path(path)).files)]
     if len({each.pixels.shape[:2] for each in images}) != 1:
         raise InputError(f"{path}: must hold annotations, all of one size")

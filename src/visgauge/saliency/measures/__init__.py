@@ -35,6 +35,13 @@ class Measure:
     higher_is_better: bool = True
     tally: Tally | None = None
     decimals: int = 4
+    # A field of the map's record that the kernels fill only on request.
+    field: str | None = None
+
+    @property
+    def needs(self) -> str | None:
+        """What must be counted in the pixels for this measure, beyond the histogram and the moments."""
+        return self.tally.name if self.tally else self.field
 
 
 @dataclass(frozen=True)

@@ -18,4 +18,4 @@ def weighted_f(counts: Counts) -> Array:
     return 2 * precision * recall / (precision + recall + EPSILON)
 
 
-WEIGHTED_F = Measure("Weighted F", "Margolin et al., CVPR 2014", (weighted_f,))
+WEIGHTED_F = Measure("Weighted F", "Margolin et al., CVPR 2014", (weighted_f,), field="weighted_errors")

@@ -126,9 +126,7 @@ def _score_dataset(
     maps = np.empty((len(source.methods), len(paths)), map_record(protocol.tallies))
     peaks, resized = np.zeros(len(source.methods)), []
     cuts: list[list[bytes]] = [[] for _ in source.methods]
-    counted = readers.map(
-        partial(_count_files, protocol, bool(jobs), readers.neighbours), [paths[part] for part in parts]
-    )
+    counted = readers.map(partial(_count_files, protocol, bool(jobs)), [paths[part] for part in parts])
     for part, each in zip(parts, workers.track(counted, len(parts), source.name), strict=True):
         masks[part] = each.masks
         maps[:, part] = each.maps
@@ -160,7 +158,7 @@ def _score_dataset(
     return make_dataset(source.name, str(absolute(source.folder)), source.images, masks), entries
 
 
-def _count_files(protocol: Protocol, keeps_cuts: bool, threads: int, images: list[list[str]]) -> _Counted:
+def _count_files(protocol: Protocol, keeps_cuts: bool, images: list[list[str]]) -> _Counted:
     """Count some images, each given as the paths of its photo (or ""), of its mask and of its maps."""
     methods = len(images[0]) - 2
     records = np.zeros((methods, len(images)), map_record(protocol.tallies))
@@ -170,7 +168,7 @@ def _count_files(protocol: Protocol, keeps_cuts: bool, threads: int, images: lis
         counted.cuts[first + offset].append(encode(prediction.shared(cut_of) * np.uint8(255)))
 
     for index, (photo_path, mask_path, *map_paths) in enumerate(images):
-        mask = read_mask(mask_path, threads)
+        mask = read_mask(mask_path)
         counted.masks[index : index + 1], scene = mask_record(mask), Scene(mask)
         if photo_path:
             photo = rgb_photo(photo_path)
@@ -181,7 +179,7 @@ def _count_files(protocol: Protocol, keeps_cuts: bool, threads: int, images: lis
         step = max(_MAP_BYTES_AT_ONCE // mask.foreground.size, 1)
         for start in range(0, methods, step):
             part = slice(start, start + step)
-            maps, resized, peaks = _read_maps(map_paths[part], mask.foreground.shape, threads)
+            maps, resized, peaks = _read_maps(map_paths[part], mask.foreground.shape)
             counted.maps[part, index] = count_maps(
                 scene, maps, protocol, partial(keep_cut, start) if keeps_cuts else None
             )
@@ -190,12 +188,12 @@ def _count_files(protocol: Protocol, keeps_cuts: bool, threads: int, images: lis
     return counted
 
 
-def _read_maps(paths: list[str], shape: tuple[int, ...], threads: int) -> tuple[Array, list[bool], list[int]]:
+def _read_maps(paths: list[str], shape: tuple[int, ...]) -> tuple[Array, list[bool], list[int]]:
     """The maps at the mask's size; which of them were resized; and the highest value of each that is 16-bit."""
     maps, resized, peaks = np.empty((len(paths), *shape), np.uint8), [], []
     for index, path in enumerate(paths):
         with blaming(path):
-            pixels = read_image(path, threads).pixels
+            pixels = read_image(path).pixels
             levels = as_map(pixels)
             maps[index] = fitted(levels, shape)
         resized.append(levels.shape != shape)

@@ -51,7 +51,7 @@ def count_maps(
     """
     names = ("histogram", "moments", "weighted_errors")
     counts = [np.zeros(len(maps), MAP_RECORD[name]) for name in names]
-    weighted, stretched = "weighted_f" in protocol.measures, protocol.stretch != "none"
+    weighted, stretched = "weighted_errors" in protocol.needs, protocol.stretch != "none"
     kernels.count_maps(np.ascontiguousarray(scene.mask.foreground), maps, kernels.WEIGHTS, weighted, stretched, *counts)
     records = np.zeros(len(maps), map_record(protocol.tallies))
     for name, values in zip(names, counts, strict=True):

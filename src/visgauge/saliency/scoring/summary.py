@@ -10,12 +10,13 @@ import numpy as np
 from visgauge._runtime.workers import SERIAL, Workers
 from visgauge.arrays import Array
 from visgauge.errors import InputError, some_of
-from visgauge.results import Dataset, Entry, Heading, Result, Score, fingerprint, versions
+from visgauge.results import Dataset, Entry, Groups, Heading, Result, Score, fingerprint, subsets, versions
 from visgauge.saliency.counts import Counts
 from visgauge.saliency.measures import Curve, Measure, Term
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.scoring.records import MASK_RECORD, map_record
 
+BENCHMARK = "saliency"
 _IMAGES_AT_ONCE = 64
 _MASK_NOTES = {
     "empty": "are empty, so their F-measures are 0",
@@ -50,13 +51,11 @@ def make_entry(method: str, dataset: str, path: str | None, maps: Array, protoco
 
 def make_result(protocol: Protocol, datasets: list[Dataset], entries: list[Entry], notes: list[str]) -> Result:
     return Result(
-        benchmark="saliency",
+        benchmark=BENCHMARK,
         protocol=protocol.name,
         settings={"stretch": protocol.stretch},
         item_name="image",
-        measures={
-            name: Heading(each.label, each.higher_is_better, each.decimals) for name, each in protocol.measures.items()
-        },
+        measures=_headings(protocol),
         datasets={dataset.name: dataset for dataset in datasets},
         entries=entries,
         notes=[*notes, *(note for dataset in datasets for note in _notes(dataset, entries))],
@@ -65,7 +64,7 @@ def make_result(protocol: Protocol, datasets: list[Dataset], entries: list[Entry
 
 
 def check_is_saliency(result: Result) -> None:
-    if result.benchmark != "saliency":
+    if result.benchmark != BENCHMARK:
         raise InputError(f"This is a result of {result.benchmark}, not of saliency.")
 
 
@@ -77,31 +76,38 @@ def subset(
     Other `measures` may be named, if the stored counts are all that they need.
     """
     check_is_saliency(result)
-    protocol = choose_protocol(result.protocol, result.measures if measures is None else measures)
-    for name, measure in protocol.measures.items():
-        is_kept = (
-            all(measure.tally.name in each.per_item for each in result.entries)
-            if measure.tally
-            else name != "weighted_f"
-        )
-        if not (is_kept or name in result.measures):
-            raise InputError(f"{name} needs the maps themselves, and this result was scored without it.")
-    whole = result.dataset(dataset)
-    chosen = whole.positions(images)
-    names = [whole.items[index] for index in chosen]
-    part = make_dataset(whole.name, whole.path, names, _records(whole.per_item, chosen, MASK_RECORD))
-    entries = [
-        make_entry(
-            each.method,
-            each.dataset,
-            each.path,
-            _records(each.per_item, chosen, map_record(protocol.tallies)),
-            protocol,
-            SERIAL,
-        )
-        for each in result.entries_of(whole.name)
-    ]
-    return make_result(protocol, [replace(part, label=f"{whole.name} (subset)")], entries, [])
+    if measures is not None:
+        counted, wanted = (choose_protocol(result.protocol, each) for each in (result.measures, measures))
+        for name, measure in wanted.measures.items():
+            if measure.needs and measure.needs not in counted.needs:
+                raise InputError(f"{name} needs the maps themselves, and this result was scored without it.")
+        result = replace(result, measures=_headings(wanted))
+    return subsets.subset(result, images, dataset)
+
+
+def summarised(result: Result) -> Result:
+    protocol = choose_protocol(result.protocol, result.measures)
+    datasets, entries = [], []
+    for whole in result.datasets.values():
+        masks = _records(whole.per_item, MASK_RECORD)
+        datasets.append(replace(make_dataset(whole.name, whole.path, whole.items, masks), label=whole.label))
+    for entry in result.entries:
+        maps = _records(entry.per_item, map_record(protocol.tallies))
+        made = make_entry(entry.method, entry.dataset, entry.path, maps, protocol, SERIAL)
+        entries.append(replace(made, details=entry.details, per_item=entry.per_item | made.per_item))
+    return make_result(protocol, datasets, entries, [])
+
+
+def groups(result: Result, dataset: Dataset) -> Groups | None:
+    return None
+
+
+def qualifiers(result: Result) -> list[str]:
+    return []
+
+
+def _headings(protocol: Protocol) -> dict[str, Heading]:
+    return {name: Heading(each.label, each.higher_is_better, each.decimals) for name, each in protocol.measures.items()}
 
 
 def image_scores(records: Array, protocol: Protocol) -> dict[str, Array]:
@@ -153,8 +159,8 @@ def _fields(records: Array) -> dict[str, Array]:
     return {name: records[name] for name in records.dtype.names or ()}
 
 
-def _records(fields: dict[str, Array], chosen: Array, layout: np.dtype[np.void]) -> Array:
-    records = np.empty(len(chosen), layout)
+def _records(fields: dict[str, Array], layout: np.dtype[np.void]) -> Array:
+    records = np.empty(len(next(iter(fields.values()))), layout)
     for name, values in _fields(records).items():
-        values[:] = fields[name][chosen]
+        values[:] = fields[name]
     return records
