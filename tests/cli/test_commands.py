@@ -113,7 +113,8 @@ def test_the_commands_forked_workers_give_what_threads_do(command, tmp_path):
 
 
 def test_a_list_option_accumulates(command, tmp_path):
-    write_masks(tmp_path / "gt", ["a"]), write_maps(tmp_path / "m", ["a"])
+    write_masks(tmp_path / "gt", ["a.png"])
+    write_maps(tmp_path / "m", ["a.png"])
     asked = ["--measures", "mae,auc", "--measures", "max_f", "--format", "json"]
     finished = command("saliency", "evaluate", tmp_path / "gt", tmp_path / "m", *asked)
     assert [record["measure"] for record in json.loads(finished.out)] == ["mae", "auc", "max_f"]
