@@ -10,6 +10,8 @@ from visgauge.arrays import Array
 Stretch: TypeAlias = Literal["truncate", "round", "none"]
 EPSILON = 2.0**-52
 _LEVELS = np.arange(256.0)
+# Stands in for a denominator of 0. It must not itself become 0 in single precision, which the bootstrap uses.
+_TINY = float(np.finfo(np.float32).tiny)
 
 
 class Confusion(NamedTuple):
@@ -23,7 +25,12 @@ class Confusion(NamedTuple):
 
 def ratio(numerator: Array, denominator: Array) -> Array:
     """Divide, giving 0 for 0/0. In every use here, the numerator is 0 wherever the denominator is."""
-    return numerator / np.maximum(denominator, 1e-300)
+    return numerator / np.maximum(denominator, _TINY)
+
+
+def first_selected(levels: Array) -> Array:
+    """The lowest level that a threshold selects, as a column, given whether it selects each. 256 if there is none."""
+    return np.count_nonzero(~levels, axis=1, keepdims=True)
 
 
 class Counts:

@@ -4,7 +4,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.saliency.counts import Counts
-from visgauge.saliency.measures import Measure
+from visgauge.saliency.measures import Measure, averaged_curves
 
 
 def mean_absolute_error(counts: Counts) -> Array:
@@ -16,7 +16,11 @@ def mean_absolute_error(counts: Counts) -> Array:
     return (on_background + counts.span * counts.foreground - on_foreground) / (counts.span * counts.area)
 
 
-MAE = Measure("MAE", "Perazzi et al., CVPR 2012", (mean_absolute_error,), higher_is_better=False)
+_CITATION = (
+    'Perazzi, Krähenbühl, Pritch and Hornung, "Saliency Filters: Contrast Based Filtering for Salient Region '
+    'Detection", CVPR 2012'
+)
+MAE = Measure("MAE", _CITATION, (mean_absolute_error,), higher_is_better=False)
 
 
 def background_error(counts: Counts) -> Array:
@@ -29,4 +33,10 @@ def background_error(counts: Counts) -> Array:
     )
 
 
-BACKGROUND_MAE = Measure("Background MAE", "Borji et al., IEEE TIP 2015", (background_error,), higher_is_better=False)
+BACKGROUND_MAE = Measure(
+    "Background MAE",
+    averaged_curves.CITATION,
+    (background_error,),
+    higher_is_better=False,
+    latex=r"\mathrm{MAE}_{\mathrm{bg}}",
+)

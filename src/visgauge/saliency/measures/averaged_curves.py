@@ -59,8 +59,10 @@ def open_area(true_rates: Array, false_rates: Array) -> Array:
     return np.asarray(np.trapezoid(true_rates[..., ::-1], false_rates[..., ::-1]))
 
 
-_CITATION = "Borji et al., IEEE TIP 2015"
-MAX_F = Measure("Max F", _CITATION, (precision_curve, recall_curve), max_f)
-MEAN_F = Measure("Mean F", _CITATION, (precision_curve, recall_curve), mean_f)
-ADAPTIVE_F = Measure("Adaptive F", _CITATION, (adaptive_precision, adaptive_recall), mean_f)
-AUC = Measure("AUC", _CITATION, (true_positive_rate, false_positive_rate), open_area)
+CITATION = 'Borji, Cheng, Jiang and Li, "Salient Object Detection: A Benchmark", IEEE TIP 2015'
+MAX_F = Measure("Max F", CITATION, (precision_curve, recall_curve), max_f, latex=r"F_\beta^{\max}")
+MEAN_F = Measure("Mean F", CITATION, (precision_curve, recall_curve), mean_f, latex=r"F_\beta^{\mathrm{mean}}")
+ADAPTIVE_F = Measure(
+    "Adaptive F", CITATION, (adaptive_precision, adaptive_recall), mean_f, latex=r"F_\beta^{\mathrm{adp}}"
+)
+AUC = Measure("AUC", CITATION, (true_positive_rate, false_positive_rate), open_area)

@@ -100,10 +100,12 @@ def camouflage_context_measure(prediction: Prediction) -> float:
     return _combined(prediction, 1.2, prediction.scene.shared(_degrees))
 
 
-_CITATION = "Wang et al., Context-measure, 2025"
+_CITATION = 'Wang, Ji, Shao, Cheng and Fan, "Context-measure: Contextualizing Metric for Camouflage", arXiv 2025'
 _PLAIN = Tally("context", 1, context_measure)
-_CAMOUFLAGE = Tally("camouflage_context", 1, camouflage_context_measure, True)
+_CAMOUFLAGE = Tally("camouflage_context", 1, camouflage_context_measure, needs_photo=True)
 MEASURES = {
-    "context_measure": Measure("Context", _CITATION, (_PLAIN,), tally=_PLAIN),
-    "camouflage_context_measure": Measure("Camouflage context", _CITATION, (_CAMOUFLAGE,), tally=_CAMOUFLAGE),
+    "context_measure": Measure("Context", _CITATION, (_PLAIN,), tally=_PLAIN, latex=r"C_\beta"),
+    "camouflage_context_measure": Measure(
+        "Camouflage context", _CITATION, (_CAMOUFLAGE,), tally=_CAMOUFLAGE, latex=r"C_\beta^{\omega}"
+    ),
 }

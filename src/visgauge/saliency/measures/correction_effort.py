@@ -77,5 +77,6 @@ def _untouched(parents: Array, touched: Array) -> int:
     return int(np.count_nonzero(~is_hole)) - len(np.unique(np.where(is_hole[touched], parents[touched], touched)))
 
 
+_CITATION = 'Qin, Dai, Hu, Fan, Shao and Van Gool, "Highly Accurate Dichotomous Image Segmentation", ECCV 2022'
 _TALLY = Tally("clicks", 1, correction_effort)
-HCE = Measure("HCE", "Qin et al., ECCV 2022", (_TALLY,), higher_is_better=False, tally=_TALLY, decimals=1)
+HCE = Measure("HCE", _CITATION, (_TALLY,), higher_is_better=False, tally=_TALLY, decimals=1)

@@ -57,28 +57,54 @@ def kappa(confusion: Confusion) -> Array:
 
 
 class Family(NamedTuple):
+    """A score of binary maps, with its name in plain text and in LaTeX."""
+
     label: str
+    symbol: str
     score: Callable[[Confusion], Array]
     higher_is_better: bool = True
 
 
+class Form(NamedTuple):
+    """Which binary maps are made of a map, and how their row of scores becomes one."""
+
+    thresholds: Callable[[Counts], Confusion]
+    reduce: Callable[[Array], Array]
+    superscript: str
+
+    def heading(self, symbol: str) -> str:
+        return f"{symbol}^{{{self.superscript}}}"
+
+
+def every_threshold(counts: Counts) -> Confusion:
+    return counts.sweep
+
+
+def adaptive_threshold(counts: Counts) -> Confusion:
+    return counts.adaptive
+
+
+def fixed_threshold(counts: Counts) -> Confusion:
+    return counts.binary
+
+
+F = Family("F", r"F_\beta", f_score)
 FAMILIES = {
-    "precision": Family("precision", precision),
-    "recall": Family("recall", recall),
-    "iou": Family("IoU", intersection_over_union),
-    "dice": Family("Dice", dice),
-    "specificity": Family("specificity", specificity),
-    "fpr": Family("FPR", false_positive_rate, higher_is_better=False),
-    "ber": Family("BER", balanced_error, higher_is_better=False),
-    "accuracy": Family("accuracy", accuracy),
-    "kappa": Family("kappa", kappa),
+    "precision": Family("precision", r"\mathrm{Pre}", precision),
+    "recall": Family("recall", r"\mathrm{Rec}", recall),
+    "iou": Family("IoU", r"\mathrm{IoU}", intersection_over_union),
+    "dice": Family("Dice", r"\mathrm{Dice}", dice),
+    "specificity": Family("specificity", r"\mathrm{Spe}", specificity),
+    "fpr": Family("FPR", r"\mathrm{FPR}", false_positive_rate, higher_is_better=False),
+    "ber": Family("BER", r"\mathrm{BER}", balanced_error, higher_is_better=False),
+    "accuracy": Family("accuracy", r"\mathrm{Acc}", accuracy),
+    "kappa": Family("kappa", r"\kappa", kappa),
 }
-# Each form's thresholds, as an attribute of `Counts`, and how its row of scores is reduced.
 FORMS = {
-    "max": ("sweep", best_of_row),
-    "mean": ("sweep", mean_of_row),
-    "adaptive": ("adaptive", mean_of_row),
-    "binary": ("binary", mean_of_row),
+    "max": Form(every_threshold, best_of_row, r"\max"),
+    "mean": Form(every_threshold, mean_of_row, r"\mathrm{mean}"),
+    "adaptive": Form(adaptive_threshold, mean_of_row, r"\mathrm{adp}"),
+    "binary": Form(fixed_threshold, mean_of_row, r"\mathrm{bin}"),
 }
 
 
@@ -87,10 +113,10 @@ class Thresholded:
     """A term: one score at some thresholds."""
 
     score: Callable[[Confusion], Array]
-    thresholds: str
+    thresholds: Callable[[Counts], Confusion] = every_threshold
 
     def __call__(self, counts: Counts) -> Array:
-        return self.score(getattr(counts, self.thresholds))
+        return self.score(self.thresholds(counts))
 
 
 @dataclass(frozen=True)
@@ -111,19 +137,32 @@ def least_of_row(values: Array) -> Array:
     return values.min(axis=-1)
 
 
-_CITATION = "As in PySODMetrics"
+_CITATION = "Pang, PySODMetrics 1.6.2, https://github.com/lartpang/PySODMetrics"
+
+
+def in_form(label: str, family: Family, form: Form, citation: str = _CITATION) -> Measure:
+    term = Thresholded(family.score, form.thresholds)
+    return Measure(label, citation, (term,), form.reduce, family.higher_is_better, latex=form.heading(family.symbol))
+
+
+def _pooled(family: Family) -> Measure:
+    return Measure(
+        f"Pooled {family.label}",
+        _CITATION,
+        (binary_counts,),
+        _Pooled(family.score),
+        family.higher_is_better,
+        latex=family.symbol + r"^{\mathrm{pooled}}",
+    )
+
+
 MEASURES = {
     **{
-        f"{form}_{name}": Measure(
-            f"{form.capitalize()} {label}", _CITATION, (Thresholded(score, thresholds),), reduce, is_higher
-        )
-        for name, (label, score, is_higher) in FAMILIES.items()
-        for form, (thresholds, reduce) in FORMS.items()
+        f"{prefix}_{name}": in_form(f"{prefix.capitalize()} {family.label}", family, form)
+        for name, family in FAMILIES.items()
+        for prefix, form in FORMS.items()
     },
-    **{
-        f"pooled_{name}": Measure(f"Pooled {label}", _CITATION, (binary_counts,), _Pooled(score), is_higher)
-        for name, (label, score, is_higher) in FAMILIES.items()
-    },
-    "min_ber": Measure("Min BER", _CITATION, (Thresholded(balanced_error, "sweep"),), least_of_row, False),
-    "per_image_binary_f": Measure("Per-image binary F", _CITATION, (Thresholded(f_score, "binary"),)),
+    **{f"pooled_{name}": _pooled(family) for name, family in FAMILIES.items()},
+    "min_ber": in_form("Min BER", FAMILIES["ber"], Form(every_threshold, least_of_row, r"\min")),
+    "per_image_binary_f": in_form("Per-image binary F", F, FORMS["binary"]),
 }

@@ -38,7 +38,10 @@ def adaptive_e(counts: Counts) -> Array:
     return e_measure(counts.adaptive)
 
 
-_CITATION = "Fan et al., IJCAI 2018"
-MAX_E = Measure("Max E", _CITATION, (e_curve,), best_of_row)
-MEAN_E = Measure("Mean E", _CITATION, (e_curve,))
-ADAPTIVE_E = Measure("Adaptive E", _CITATION, (adaptive_e,))
+_CITATION = (
+    'Fan, Gong, Cao, Ren, Cheng and Borji, "Enhanced-alignment Measure for Binary Foreground Map Evaluation", '
+    "IJCAI 2018"
+)
+MAX_E = Measure("Max E", _CITATION, (e_curve,), best_of_row, latex=r"E_\xi^{\max}")
+MEAN_E = Measure("Mean E", _CITATION, (e_curve,), latex=r"E_\xi^{\mathrm{mean}}")
+ADAPTIVE_E = Measure("Adaptive E", _CITATION, (adaptive_e,), latex=r"E_\xi^{\mathrm{adp}}")

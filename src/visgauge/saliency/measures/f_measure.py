@@ -47,7 +47,7 @@ def adaptive_f(counts: Counts) -> Array:
     return f_score(counts.adaptive)
 
 
-_CITATION = "Achanta et al., CVPR 2009"
-MAX_F = Measure("Max F", _CITATION, (f_curve,), best_of_row)
-MEAN_F = Measure("Mean F", _CITATION, (f_curve,))
-ADAPTIVE_F = Measure("Adaptive F", _CITATION, (adaptive_f,))
+CITATION = 'Achanta, Hemami, Estrada and Süsstrunk, "Frequency-tuned Salient Region Detection", CVPR 2009'
+MAX_F = Measure("Max F", CITATION, (f_curve,), best_of_row, latex=r"F_\beta^{\max}")
+MEAN_F = Measure("Mean F", CITATION, (f_curve,), latex=r"F_\beta^{\mathrm{mean}}")
+ADAPTIVE_F = Measure("Adaptive F", CITATION, (adaptive_f,), latex=r"F_\beta^{\mathrm{adp}}")

@@ -1,6 +1,5 @@
 """Multi-scale IoU, which compares outlines."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -10,8 +9,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
 from visgauge.saliency.blocks.maps import as_bytes
-from visgauge.saliency.counts import Counts
-from visgauge.saliency.measures import Measure, best_of_row
+from visgauge.saliency.counts import Counts, first_selected
+from visgauge.saliency.measures import Measure
+from visgauge.saliency.measures.count_family import FORMS
 from visgauge.saliency.measures.tallies import Prediction, Scene, Tally
 
 _SCALES = 10
@@ -111,24 +111,32 @@ def _add_runs(word: Any, changes: Array) -> None:
 _TALLY = Tally("msiou_by_level", 257, by_level)
 
 
-@dataclass(frozen=True)
-class _At:
-    """A term: every threshold on the stretched map selects the levels from some level on."""
-
-    form: str
-
-    def __call__(self, counts: Counts) -> Array:
-        if self.form == "curve":
-            firsts = np.array([row.searchsorted(np.arange(257)) for row in counts.eight_bit])
-        else:
-            firsts = (~getattr(counts, self.form)).sum(axis=1, keepdims=True)
-        return np.take_along_axis(_TALLY(counts), firsts, axis=1)
+def curve(counts: Counts) -> Array:
+    """The score at the thresholds 0..256 of the stretched map. Each selects the raw levels from some level on."""
+    firsts = np.array([row.searchsorted(np.arange(257)) for row in counts.eight_bit])
+    return np.take_along_axis(_TALLY(counts), firsts, axis=1)
 
 
-_CITATION = "Ahmadzadeh et al., ICIP 2021"
+def adaptive(counts: Counts) -> Array:
+    return np.take_along_axis(_TALLY(counts), first_selected(counts.adaptive_levels), axis=1)
+
+
+def binary(counts: Counts) -> Array:
+    return np.take_along_axis(_TALLY(counts), first_selected(counts.binary_levels), axis=1)
+
+
+_CITATION = (
+    'Ahmadzadeh, Kempton, Chen and Angryk, "Multiscale IoU: A Metric for Evaluation of Salient Object Detection with '
+    'Fine Structures", ICIP 2021'
+)
 MEASURES = {
-    "max_msiou": Measure("Max MSIoU", _CITATION, (_At("curve"),), best_of_row, tally=_TALLY),
-    "mean_msiou": Measure("Mean MSIoU", _CITATION, (_At("curve"),), tally=_TALLY),
-    "adaptive_msiou": Measure("Adaptive MSIoU", _CITATION, (_At("adaptive_levels"),), tally=_TALLY),
-    "binary_msiou": Measure("Binary MSIoU", _CITATION, (_At("binary_levels"),), tally=_TALLY),
+    f"{name}_msiou": Measure(
+        f"{name.capitalize()} MSIoU",
+        _CITATION,
+        (term,),
+        FORMS[name].reduce,
+        tally=_TALLY,
+        latex=FORMS[name].heading(r"\mathrm{MSIoU}"),
+    )
+    for name, term in {"max": curve, "mean": curve, "adaptive": adaptive, "binary": binary}.items()
 }

@@ -30,4 +30,8 @@ def _undefined(counts: Counts) -> Array:
     return np.where(counts.foreground * counts.background == 0, np.nan, 0)
 
 
-AUC = Measure("AUC", "Hanley and McNeil, Radiology 1982", (area_under_curve,))
+_CITATION = (
+    'Hanley and McNeil, "The Meaning and Use of the Area under a Receiver Operating Characteristic (ROC) Curve", '
+    "Radiology 1982"
+)
+AUC = Measure("AUC", _CITATION, (area_under_curve,))

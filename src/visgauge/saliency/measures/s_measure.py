@@ -46,4 +46,5 @@ def _by_region(moments: Array, span: Array) -> Array:
     return np.vecdot(pixels, np.where(denominator == 0, 1, numerator / (denominator + EPSILON)))
 
 
-S_MEASURE = Measure("S-measure", "Fan et al., ICCV 2017", (s_measure,))
+_CITATION = 'Fan, Cheng, Liu, Li and Borji, "Structure-measure: A New Way to Evaluate Foreground Maps", ICCV 2017'
+S_MEASURE = Measure("S-measure", _CITATION, (s_measure,), latex=r"S_\alpha", allows_rounding=False)

@@ -13,7 +13,7 @@ from visgauge.saliency.blocks.regions import means
 from visgauge.saliency.cut import cut_out
 from visgauge.saliency.data.values import MASK_CUT
 from visgauge.saliency.measures import Measure
-from visgauge.saliency.measures.averaged_curves import mean_f
+from visgauge.saliency.measures.averaged_curves import CITATION, mean_f
 from visgauge.saliency.measures.tallies import Column, Prediction, Scene, Tally
 
 
@@ -50,14 +50,15 @@ def region_adaptive(prediction: Prediction) -> tuple[float, float]:
     return _precision_and_recall((values >= 2 * np.average(values, weights=areas))[labels], prediction.scene)
 
 
-def _measure(label: str, tally: Tally) -> Measure:
-    return Measure(label, "Borji et al., IEEE TIP 2015", (Column(tally, 0), Column(tally, 1)), mean_f, tally=tally)
+def _measure(label: str, superscript: str, tally: Tally) -> Measure:
+    latex = rf"F_\beta^{{\mathrm{{{superscript}}}}}"
+    return Measure(label, CITATION, (Column(tally, 0), Column(tally, 1)), mean_f, tally=tally, latex=latex)
 
 
 MEASURES = {
-    "binary_f": _measure("Binary F", Tally("binary_precision_recall", 2, binary)),
-    "salcut_f": _measure("SaliencyCut F", Tally("salcut_precision_recall", 2, saliency_cut, needs_photo=True)),
+    "binary_f": _measure("Binary F", "mask", Tally("binary_precision_recall", 2, binary)),
+    "salcut_f": _measure("SaliencyCut F", "SCut", Tally("salcut_precision_recall", 2, saliency_cut, needs_photo=True)),
     "region_adaptive_f": _measure(
-        "Region-adaptive F", Tally("region_precision_recall", 2, region_adaptive, needs_photo=True)
+        "Region-adaptive F", "AdpT", Tally("region_precision_recall", 2, region_adaptive, needs_photo=True)
     ),
 }

@@ -10,8 +10,7 @@ from visgauge.arrays import Array
 from visgauge.saliency.blocks.maps import as_bytes, components, surroundings
 from visgauge.saliency.counts import Confusion, Counts
 from visgauge.saliency.measures import Measure
-from visgauge.saliency.measures.count_family import FAMILIES, FORMS, Family
-from visgauge.saliency.measures.f_measure import f_score
+from visgauge.saliency.measures.count_family import FAMILIES, FORMS, F, Family
 from visgauge.saliency.measures.tallies import Column, Prediction, Scene, Tally
 
 SMALLEST_OBJECT = 50
@@ -78,16 +77,35 @@ class _OverBoxes:
 
     def __call__(self, prediction: Prediction) -> list[float]:
         counts = prediction.shared(_box_counts)
-        return [reduce(self.score(getattr(counts, thresholds))).mean() for thresholds, reduce in FORMS.values()]
+        return [form.reduce(self.score(form.thresholds(counts))).mean() for form in FORMS.values()]
 
 
-_CITATION = "Li et al., ICML 2024"
+_CITATION = (
+    'Li, Xu, Bao, Yang, Cong, Cao and Huang, "Size-invariance Matters: Rethinking Metrics and Losses for Imbalanced '
+    'Multi-object Salient Object Detection", ICML 2024'
+)
+_PREFIX = r"\mathrm{SI}\,"
+
+
+def _forms(name: str, family: Family) -> dict[str, Measure]:
+    tally = Tally(f"si_{name}_forms", len(FORMS), _OverBoxes(family.score))
+    return {
+        f"si_{prefix}_{name}": Measure(
+            f"SI {prefix} {family.label}",
+            _CITATION,
+            (Column(tally, index),),
+            higher_is_better=family.higher_is_better,
+            tally=tally,
+            latex=form.heading(_PREFIX + family.symbol),
+        )
+        for index, (prefix, form) in enumerate(FORMS.items())
+    }
+
+
 _ERROR = Tally("si_error", 1, size_invariant_error)
-MEASURES = {"si_mae": Measure("SI-MAE", _CITATION, (_ERROR,), higher_is_better=False, tally=_ERROR)} | {
-    f"si_{form}_{name}": Measure(
-        f"SI {form} {label}", _CITATION, (Column(tally, index),), higher_is_better=is_higher, tally=tally
-    )
-    for name, (label, score, is_higher) in ({"f": Family("F", f_score)} | FAMILIES).items()
-    for tally in [Tally(f"si_{name}_forms", len(FORMS), _OverBoxes(score))]
-    for index, form in enumerate(FORMS)
+MEASURES = {
+    "si_mae": Measure(
+        "SI-MAE", _CITATION, (_ERROR,), higher_is_better=False, tally=_ERROR, latex=_PREFIX + r"\mathrm{MAE}"
+    ),
+    **{key: measure for name, family in ({"f": F} | FAMILIES).items() for key, measure in _forms(name, family).items()},
 }

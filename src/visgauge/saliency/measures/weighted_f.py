@@ -18,4 +18,7 @@ def weighted_f(counts: Counts) -> Array:
     return 2 * precision * recall / (precision + recall + EPSILON)
 
 
-WEIGHTED_F = Measure("Weighted F", "Margolin et al., CVPR 2014", (weighted_f,), field="weighted_errors")
+_CITATION = 'Margolin, Zelnik-Manor and Tal, "How to Evaluate Foreground Maps?", CVPR 2014'
+WEIGHTED_F = Measure(
+    "Weighted F", _CITATION, (weighted_f,), field="weighted_errors", latex=r"F_\beta^{w}", allows_rounding=False
+)
