@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, get_args
 
 from visgauge.errors import InputError, choose, choose_several
 from visgauge.saliency.counts import Stretch
@@ -25,18 +26,61 @@ from visgauge.saliency.measures import (
 )
 from visgauge.saliency.measures.tallies import Tally
 
+_OWN_DEFINITIONS = "own"
 _IN_EVERY_PROTOCOL = segmentation.MEASURES | {"background_mae": absolute_error.BACKGROUND_MAE}
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """How maps are stretched, and which reducers give the scores and the curves. Curves run over thresholds 0..255."""
+    """How maps are stretched, and which measures and curves are computed. It works wherever a protocol's name does.
+
+    Make your own from a published one with `dataclasses.replace`. If it differs by more than its choice of that
+    protocol's measures, it needs a name of its own.
+
+    Attributes:
+        name: What results and captions call it.
+        stretch: "truncate", "round" or "none", as `Counts` explains.
+        measures: The measures that are scored unless others are named.
+        curves: The curves that a result keeps, over the thresholds 0..255.
+        on_request: The other measures that can be named.
+
+    Example:
+        >>> from dataclasses import replace
+        >>> from visgauge import saliency
+        >>> raw = replace(saliency.PROTOCOLS["borji2015"], name="borji2015-unstretched", stretch="none")
+        >>> saliency.score([[0.0, 0.2]], [[False, True]], protocol=raw, measures="mae")
+        {'mae': 0.4}
+    """
 
     name: str
     stretch: Stretch
     measures: Mapping[str, Measure]
-    curves: Mapping[str, Curve]
-    on_request: Mapping[str, Measure] = field(repr=False, compare=False)
+    curves: Mapping[str, Curve] = field(default_factory=dict)
+    on_request: Mapping[str, Measure] = field(default_factory=dict, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise InputError("A protocol needs a name.")
+        choose("stretch", self.stretch, dict.fromkeys(get_args(Stretch)))
+        for part, kind in (("measures", Measure), ("curves", Curve), ("on_request", Measure)):
+            table = getattr(self, part)
+            if not isinstance(table, Mapping) or not all(isinstance(each, kind) for each in table.values()):
+                raise InputError(f"A protocol's {part} must be a dictionary from names to {kind.__name__} objects.")
+            # A copy, so that the caller's later edits cannot get round these checks.
+            object.__setattr__(self, part, dict(table))
+        if not self.measures:
+            raise InputError(f"The protocol {self.name} has no measure.")
+        unrounded = [name for name, measure in self.measures.items() if not measure.allows_rounding]
+        if unrounded and self.stretch == "round":
+            raise InputError(f'{" and ".join(unrounded)} cannot be scored with the stretch "round".')
+        published = PROTOCOLS.get(self.name)
+        if published and not (self.stretch == published.stretch and self._takes_all_from(published)):
+            raise InputError(f"These are not the settings of {self.name}. Give your protocol a name of its own.")
+
+    @cached_property
+    def available(self) -> dict[str, Measure]:
+        """Every measure that can be named."""
+        return {**self.on_request, **self.measures}
 
     @cached_property
     def tallies(self) -> tuple[Tally, ...]:
@@ -46,6 +90,14 @@ class Protocol:
     def needs(self) -> frozenset[str]:
         return frozenset(measure.needs for measure in self.measures.values() if measure.needs)
 
+    @property
+    def settings(self) -> dict[str, str]:
+        """What a result stores beside the name, and from which `stored_protocol` makes the protocol again."""
+        if self.name in PROTOCOLS:
+            return {"stretch": self.stretch}
+        sources = (name for name, published in PROTOCOLS.items() if self._takes_all_from(published))
+        return {"stretch": self.stretch, "definitions": next(sources, _OWN_DEFINITIONS)}
+
     def require_photos(self, are_there: bool, advice: str) -> bool:
         """Whether any measure needs the photos. If one does, they must be there."""
         names = [name for name, measure in self.measures.items() if measure.tally and measure.tally.needs_photo]
@@ -53,6 +105,11 @@ class Protocol:
             raise InputError(f"{' and '.join(names)} cannot be scored without the photos. {advice}")
         return bool(names)
 
+    def _takes_all_from(self, other: "Protocol") -> bool:
+        return self.measures.items() <= other.available.items() and self.curves.items() <= other.curves.items()
+
+
+PROTOCOLS: dict[str, Protocol] = {}
 
 MODERN = Protocol(
     "modern",
@@ -76,6 +133,8 @@ MODERN = Protocol(
         "false_positive_rate": Curve((roc.false_positive_rate,)),
         "f": Curve((f_measure.f_curve,)),
         "e": Curve((e_measure.e_curve,)),
+        "dice": Curve((count_family.Thresholded(count_family.dice),)),
+        "iou": Curve((count_family.Thresholded(count_family.intersection_over_union),)),
     },
     on_request={
         **_IN_EVERY_PROTOCOL,
@@ -107,18 +166,48 @@ BORJI_2015 = Protocol(
     on_request=_IN_EVERY_PROTOCOL,
 )
 
-PROTOCOLS = {
-    protocol.name: protocol
+PROTOCOLS.update(
+    (protocol.name, protocol)
     for protocol in (MODERN, BORJI_2015, replace(MODERN, name="modern-unstretched", stretch="none"))
+)
+
+# The usual columns of each field's tables, in their order.
+MEASURE_SETS: dict[str, tuple[str, ...]] = {
+    "sod": ("s_measure", "max_f", "weighted_f", "max_e", "mae"),
+    "cod": ("s_measure", "mean_e", "weighted_f", "mae"),
 }
 
 
-def choose_protocol(name: str, measures: str | Iterable[str] | None = None) -> Protocol:
-    """The named protocol, with only the named measures. "default" stands for its usual ones."""
-    protocol = choose("protocol", name, PROTOCOLS)
+def choose_protocol(protocol: str | Protocol, measures: str | Iterable[str] | None = None) -> Protocol:
+    """A protocol, given or named, with only the named measures.
+
+    "default" stands for its usual measures, and a key of `MEASURE_SETS` for that set.
+    """
+    if isinstance(protocol, str):
+        protocol = choose("protocol", protocol, PROTOCOLS)
+    elif not isinstance(protocol, Protocol):
+        raise InputError(f"The protocol must be a name or a saliency.Protocol, not {type(protocol).__name__}.")
     if measures is None:
         return protocol
-    table = {**protocol.measures, **protocol.on_request}
-    named = choose_several(f"{name} measure", measures, dict.fromkeys(["default", *table]))
-    keys = [key for each in named for key in (protocol.measures if each == "default" else [each])]
-    return replace(protocol, measures={key: table[key] for key in keys}, on_request={})
+    table = protocol.available
+    meanings = {"default": tuple(protocol.measures)} | MEASURE_SETS
+    meanings |= {name: (name,) for name in [*protocol.measures, *protocol.on_request]}
+    chosen = {}
+    for name, members in choose_several(f"{protocol.name} measure", measures, meanings).items():
+        if lacking := [member for member in members if member not in table]:
+            raise InputError(f"The set {name} holds {', '.join(lacking)}, which the protocol {protocol.name} lacks.")
+        chosen |= {member: table[member] for member in members}
+    others = {name: measure for name, measure in table.items() if name not in chosen}
+    return replace(protocol, measures=chosen, on_request=others)
+
+
+def stored_protocol(name: str, settings: Mapping[str, Any], measures: str | Iterable[str]) -> Protocol:
+    """The protocol of a result, from its name and settings, with only the named measures."""
+    if "definitions" not in settings:
+        return choose_protocol(name, measures)
+    if settings["definitions"] == _OWN_DEFINITIONS:
+        raise InputError(
+            f"The protocol {name} defines measures of its own. A result does not store their code, so they cannot be "
+            "computed again for subsets or intervals."
+        )
+    return replace(choose_protocol(settings["definitions"], measures), name=name, stretch=settings["stretch"])
