@@ -15,11 +15,10 @@ from pyarrow import csv
 from visgauge.arrays import Array, npy_bytes, read_npy
 from visgauge.errors import InputError, blaming
 from visgauge.hpatches.data import delimited
+from visgauge.hpatches.distances.rows import check_width
 
 RECORD = "descriptor.json"
 SUFFIXES = (".csv", ".npy")
-# Up to this width, the squared distance between rows of bytes fits in 32 bits.
-MAX_WIDTH = 2**15
 
 
 class Record(NamedTuple):
@@ -63,11 +62,6 @@ def read_stack(path: Path) -> Array:
         with suppress(InputError):
             return _numbers(text, len(cells), pyarrow.uint8())
     return _numbers(text, len(cells), pyarrow.float64())
-
-
-def check_width(width: int) -> None:
-    if width > MAX_WIDTH:
-        raise InputError(f"has {width:,} columns; the limit is {MAX_WIDTH:,}")
 
 
 def check_numbering(stacks: Array) -> None:

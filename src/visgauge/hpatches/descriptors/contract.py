@@ -10,8 +10,8 @@ import numpy as np
 from visgauge._runtime.plugins import one_at_a_time, users_code
 from visgauge.arrays import Array, as_array
 from visgauge.errors import InputError, blaming, counted
-from visgauge.hpatches.data.descriptor_files import check_width
 from visgauge.hpatches.data.layouts import PATCH_SIDE
+from visgauge.hpatches.distances.rows import check_width
 from visgauge.results import fingerprint
 
 # Not a usual width, so that rows and columns swapped are noticed.

@@ -77,11 +77,12 @@ class Loader:
         return Rows(self._table.reshape(-1, self.width), self._lowest, self._highest)
 
     def _unpacked(self, values: Array) -> Array:
-        return np.unpackbits(values, axis=-1) if self._rows().are_packed(self.distance) else values
+        packed = self._rows()._replace(values=values).packed(self.distance)
+        return values if packed is None else np.unpackbits(packed, axis=-1)
 
     def _normalised(self, normaliser: Normaliser) -> Space:
         rows = self._rows().values
-        if (width := self._unpacked(rows[0]).size) != normaliser.width:
+        if (width := self._unpacked(rows[:_ROWS_AT_ONCE]).shape[1]) != normaliser.width:
             raise InputError(f"{self._usual}: has {width} columns, but the training sequences have {normaliser.width}")
         # Unit vectors lose nothing of note in float32. Without that step, any size can occur.
         table = np.empty((len(rows), width), np.float32 if normaliser.settings.l2 else np.float64)
@@ -104,7 +105,7 @@ class Loader:
         if not np.can_cast(stack.values.dtype, self._table.dtype):
             # Rows that are yet to be filled may hold any bits.
             with np.errstate(invalid="ignore"):
-                self._table = self._table.astype(stack.values.dtype)
+                self._table = self._table.astype(np.result_type(self._table, stack.values))
         self._table[image, self.layout.span(index)] = stack.values
         self._lowest, self._highest = min(self._lowest, stack.lowest), max(self._highest, stack.highest)
 
