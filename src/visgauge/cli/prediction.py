@@ -2,15 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from visgauge.cli import scoring
 from visgauge.errors import printable
-
-if TYPE_CHECKING:
-    pass
 
 
 def predict(
@@ -43,13 +40,15 @@ def predict(
 
 
 def models(format: Annotated[Literal["table", "json"], typer.Option(help="How to print them.")] = "table") -> None:
-    """List the built-in models, and how far each is verified."""
+    """List the built-in models, and the grade of evidence for each."""
     from visgauge.results.printing import plain_table
     from visgauge.saliency import MODELS
 
-    rows = [vars(model) for model in MODELS.values()]
-    table = plain_table(["Model", "Category", "Citation", "Verification"], [row.values() for row in rows], keys=4)
-    print(json.dumps(rows, indent=1) if format == "json" else table)
+    if format == "json":
+        print(json.dumps([vars(model) for model in MODELS.values()], indent=1))
+        return
+    rows = [(model.name, model.category, model.citation, model.evidence) for model in MODELS.values()]
+    print(plain_table(["Model", "Category", "Citation", "Evidence"], rows, keys=4))
 
 
 def train(
