@@ -1,4 +1,4 @@
-"""All parallel work goes through `Workers`."""
+"""All parallel work goes through `parallel`, whether on threads, on copies of this process or on a cluster."""
 
 import os
 import signal
@@ -7,8 +7,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeVar
 
 from visgauge._files.paths import PathLike
@@ -27,6 +28,17 @@ class Workers:
     count: int = 1
     progress: bool = False
     is_remote: bool = False
+    _threads: "Workers | None" = None
+    _lifetime: ExitStack | None = field(default=None, repr=False)
+
+    @property
+    def local(self) -> "Workers":
+        """This machine's threads, for work that is not worth sending to a cluster."""
+        return self._threads or self
+
+    @cached_property
+    def _copies(self) -> "Workers":
+        return self._lifetime.enter_context(processes(self, self.count)) if self._lifetime else self
 
     @property
     def neighbours(self) -> int:
@@ -37,14 +49,27 @@ class Workers:
         """A path as these workers find it."""
         return os.path.abspath(path) if self.is_remote else os.fspath(path)
 
-    def map(self, function: Callable[[Item], Output], items: Sequence[Item]) -> Iterator[Output]:
-        """Yield outputs in the order of the items, so that neither results nor errors depend on timing."""
+    def map(
+        self, function: Callable[[Item], Output], items: Sequence[Item], *, holds_gil: bool = False
+    ) -> Iterator[Output]:
+        """Yield outputs in the order of the items, so that neither results nor errors depend on timing.
+
+        Work that mostly `holds_gil` may run in copies of this process, so its function and items must pickle.
+        The copies are made on first use, and inherit what has been loaded by then.
+        """
+        if holds_gil and len(items) > 1:
+            return self._copies.map(function, items)
         if self.is_remote:
             return self.stream(function, items)
         return self.executor.map(function, items) if self.executor else map(function, items)
 
-    def stream(self, function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
+    def stream(
+        self, function: Callable[[Item], Output], items: Iterable[Item], *, holds_gil: bool = False
+    ) -> Iterator[Output]:
         """Like `map`, for large outputs: the workers keep only a few items ahead of whoever takes them."""
+        return (self._copies if holds_gil else self)._stream(function, items)
+
+    def _stream(self, function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
         if not self.executor:
             yield from map(function, items)
             return
@@ -68,6 +93,18 @@ class Workers:
 
 
 SERIAL = Workers()
+
+
+@contextmanager
+def parallel(count: int | None, *, progress: bool = False, scheduler: str | None = None) -> Iterator[Workers]:
+    """The workers of the cluster at `scheduler`, or else `count` local ones: by default one for each core."""
+    with threads(count, progress=progress) as local, ExitStack() as lifetime:
+        if scheduler is None:
+            yield replace(local, _lifetime=lifetime)
+        else:
+            from visgauge._runtime.cluster import spread
+
+            yield replace(lifetime.enter_context(spread(scheduler, local)), _threads=local)
 
 
 @contextmanager
