@@ -6,15 +6,22 @@ import os
 import re
 import struct
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeGuard
 
 import cv2
 import kornia_rs
 import numpy as np
+from numpy.typing import ArrayLike
 
 from visgauge._files.pixels import as_photo, coloured
 from visgauge.arrays import Array, as_array, read_npy
 from visgauge.errors import InputError, blaming
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+# Tensors count as `ArrayLike`.
+ImageLike: TypeAlias = "str | os.PathLike[str] | ArrayLike | PIL.Image.Image"
 
 JPEG_SUFFIXES = (".jpg", ".jpeg")
 SUFFIXES = (".png", *JPEG_SUFFIXES, ".bmp", ".tif", ".tiff", ".webp", ".gif", ".pbm", ".pgm", ".ppm", ".pfm", ".npy")
@@ -78,14 +85,42 @@ def read_image(path: str) -> Image:
     return Image(pixels, has_palette)
 
 
-def given_photo(given: Any, name: str) -> Array:
-    """A photo from a path or an array. Errors call an array by `name`."""
-    is_path = isinstance(given, str | os.PathLike)
-    with blaming(given if is_path else name):
-        return as_photo(read_image(os.fspath(given)).pixels if is_path else as_array(given))
+def is_path(given: object) -> "TypeGuard[str | os.PathLike[str]]":
+    return isinstance(given, str | os.PathLike)
 
 
-def rgb_photo(given: Any, name: str = "photo") -> Array:
+def source_of(given: ImageLike, name: str) -> str:
+    """What errors call an image: its path, or else `name`."""
+    return os.fspath(given) if is_path(given) else name
+
+
+def given_image(given: ImageLike) -> Image:
+    """The stored values of a file, an array, a tensor or a Pillow image."""
+    if is_path(given):
+        return read_image(os.fspath(given))
+    if hasattr(given, "getpalette"):
+        return _from_pillow(given)
+    return Image(as_array(given))
+
+
+def _from_pillow(picture: "PIL.Image.Image") -> Image:
+    from PIL.ImageOps import exif_transpose
+
+    picture = exif_transpose(picture)
+    has_palette = picture.mode in ("P", "PA")
+    if has_palette or picture.mode in ("CMYK", "YCbCr", "HSV", "LAB", "RGBX", "RGBa"):
+        picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    # Pillow's booleans are bytes of 255, which NumPy's arithmetic does not expect.
+    return Image(as_array(picture.convert("L") if picture.mode == "1" else picture), has_palette)
+
+
+def given_photo(given: ImageLike, name: str) -> Array:
+    """A photo, as 8-bit grey or RGB. Errors name the file, or else `name`."""
+    with blaming(source_of(given, name)):
+        return as_photo(given_image(given).pixels)
+
+
+def rgb_photo(given: ImageLike, name: str = "photo") -> Array:
     """As `given_photo`, but always a fresh array of three channels."""
     return coloured(given_photo(given, name))
 

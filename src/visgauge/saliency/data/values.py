@@ -1,130 +1,162 @@
-"""Reading maps and masks as their authors meant them, whatever the depth and channels."""
+"""What the values of a mask or a map mean. Files, arrays, tensors and Pillow images are all read by these rules."""
 
-from typing import NamedTuple
+import math
+from typing import Literal, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 
-from visgauge._files.pixels import eight_bit, grey, narrowed
+from visgauge._files.images import ImageLike, given_image, is_path, source_of
+from visgauge._files.pixels import eight_bit, narrowed
 from visgauge.arrays import Array
-from visgauge.errors import InputError
+from visgauge.errors import InputError, blaming
+from visgauge.saliency.data.channels import CHANNEL_COUNTS as CHANNEL_COUNTS
+from visgauge.saliency.data.channels import channels_last, grey_map, grey_mask
 
 MASK_CUT = 128
-CHANNEL_COUNTS = (1, 2, 3, 4)
-# Lossy compression tints grey pixels by a few levels.
-_TINT_OF_GREY = 24
+# The faintest level of a real grey mask is 21: in PASCAL-S, one vote of twelve.
+_HIGHEST_LABEL = 20
+# Fewer label pixels than this share of the white ones are specks.
+_SPECKS = 0.01
+_SUM_TOLERANCE = 1e-3
+_FEWEST_PIXELS_OF_A_DENSITY = 64
+# About 5% of the proportions of a 3:2 image, and less for a squarer one.
+_SWAP_TOLERANCE = 1 / 16
 _ADVICE = "apply a sigmoid to logits, or divide grey levels by 255"
+
+# "bright" has a level above the cut. "faint" is not black, yet has none.
+MaskKind: TypeAlias = Literal["black", "bright", "faint", "zero_one", "labels"]
 
 
 class Mask(NamedTuple):
     foreground: Array
     levels: Array
     has_grey_levels: bool
-    is_faint: bool  # not black, yet nothing in it is above the cut
+    kind: MaskKind
+
+    @property
+    def is_faint(self) -> bool:
+        return self.kind == "faint"
+
+
+class Map(NamedTuple):
+    levels: Array
+    was_resized: bool
+    was_scaled: bool  # it held the integers 0 and 1, or summed to 1
+    peak: float  # if it was rounded from floats or 16 bits, its highest value on a scale of 0 to 1; else 0
+    is_sixteen_bit: bool
+
+
+def given_mask(given: ImageLike, name: str = "mask", *, has_labels: bool = False) -> Mask:
+    """Read a mask. The object is where the level is above 128 or, in a mask of labels, where it is not 0.
+
+    Errors name the file, or else `name`. `has_labels` says that the dataset's other masks are labels.
+    """
+    with blaming(source_of(given, name)):
+        return as_mask(*given_image(given), has_labels=has_labels)
+
+
+def given_map(
+    given: ImageLike, name: str = "prediction", shape: tuple[int, ...] | None = None, *, may_scale: bool = True
+) -> Map:
+    """Read a saliency map as 8-bit levels, resized to `shape` if that is given. Floats x become round(255 x).
+
+    Errors name the file, or else `name`. A map of the integers 0 and 1, or one that sums to 1, is scaled to peak at
+    255. Without `may_scale` it is taken as nearly black, which is right when the method's other maps are ordinary.
+    """
+    with blaming(source_of(given, name)):
+        pixels, has_palette = given_image(given)
+        # Unlike a file's depth, an array's type is often incidental.
+        pixels = channels_last(pixels if is_path(given) else narrowed(pixels))
+        highest = float(pixels.max())
+        was_scaled = may_scale and _needs_scaling(pixels, highest)
+        if was_scaled:
+            pixels = pixels / np.float32(highest)
+            highest = 1.0
+        levels = grey_map(eight_bit(pixels, _ADVICE), has_palette)
+        resized = levels if shape is None else fitted(levels, shape)
+    return Map(resized, resized is not levels, was_scaled, _peak(pixels, highest), pixels.dtype == np.uint16)
 
 
 def as_map(pixels: Array) -> Array:
-    """Give the 8-bit grey levels of a saliency map. Floats x in 0..1 become round(255 x)."""
-    levels = _without_alpha(eight_bit(_channels_last(pixels), _ADVICE))
-    if levels.ndim == 3 and _is_coloured(levels):
-        raise InputError("is in colour (a heat map or a photo?), but a saliency map must be grey")
-    return grey(levels)
+    return grey_map(eight_bit(channels_last(pixels), _ADVICE), False)
 
 
-def as_mask(pixels: Array, has_palette: bool = False) -> Mask:
-    """Cut at > 128. In a mask of 0/1, of black and one colour, or of palette labels, all but black is object."""
-    pixels = _channels_last(pixels)
-    if pixels.dtype.kind == "f" and pixels.max() >= 2:
-        pixels = pixels / 255
-    levels = _without_alpha(eight_bit(narrowed(pixels), _ADVICE))
-    if levels.ndim == 3:
-        levels = grey(_labels_in_white(levels, has_palette))
+def as_mask(pixels: Array, has_palette: bool = False, *, has_labels: bool = False) -> Mask:
+    """`given_mask` for decoded pixels."""
+    levels = grey_mask(_mask_levels(channels_last(pixels)), has_palette)
     brightest = int(levels.max())
+    if brightest == 0:
+        return Mask(levels > 0, levels, False, "black")
     if brightest == 1:
-        return Mask(levels > 0, levels * np.uint8(255), False, False)
+        return Mask(levels > 0, levels * np.uint8(255), False, "zero_one")
+    if brightest <= MASK_CUT:
+        if has_labels or (brightest <= _HIGHEST_LABEL and levels.min() == 0):
+            return Mask(levels > 0, (levels > 0) * np.uint8(255), False, "labels")
+        return Mask(levels > MASK_CUT, levels, True, "faint")
     # Adding 1 wraps white round to 0.
-    has_grey_levels = (levels + np.uint8(1)).max() > 1
-    return Mask(levels > MASK_CUT, levels, bool(has_grey_levels), 0 < brightest <= MASK_CUT)
+    highest_grey = int((levels + np.uint8(1)).max()) - 1
+    if 0 < highest_grey <= _HIGHEST_LABEL:
+        _refuse_ignored_pixels(levels)
+    return Mask(levels > MASK_CUT, levels, highest_grey > 0, "bright")
 
 
 def fitted(levels: Array, shape: tuple[int, ...]) -> Array:
-    """Resize a map or a photo to its mask's shape, with OpenCV's bilinear interpolation."""
-    if levels.shape[:2] == shape:
-        return levels
-    height, width = shape
-    if levels.shape[:2] == (width, height):
+    """Resize a map or a photo to its mask's shape, unless it lies on its side."""
+    if is_on_its_side(levels.shape[:2], shape):
+        raise InputError(swapped_sides(levels.shape[:2], shape))
+    return resized(levels, shape)
+
+
+def resized(levels: Array, shape: tuple[int, ...]) -> Array:
+    """OpenCV's bilinear interpolation, as other evaluators use it."""
+    return levels if levels.shape[:2] == shape else cv2.resize(levels, shape[::-1], interpolation=cv2.INTER_LINEAR)
+
+
+def is_on_its_side(own: tuple[int, ...], shape: tuple[int, ...]) -> bool:
+    """Whether an image has the proportions of `shape` with width and height swapped, at any scale."""
+    mine, wanted = math.log(own[1] / own[0]), math.log(shape[1] / shape[0])
+    return abs(mine + wanted) < _SWAP_TOLERANCE * abs(mine - wanted)
+
+
+def swapped_sides(own: tuple[int, ...], shape: tuple[int, ...]) -> str:
+    return (
+        f"is {own[1]}x{own[0]} but its mask is {shape[1]}x{shape[0]}: width and height are swapped (usually by EXIF "
+        "rotation or a transposed array). If it is upright and only stretched, resize it to its mask first"
+    )
+
+
+def _peak(pixels: Array, highest: float) -> float:
+    if pixels.dtype == np.uint16:
+        return highest / 65535
+    return highest if pixels.dtype.kind == "f" else 0.0
+
+
+def _needs_scaling(pixels: Array, highest: float) -> bool:
+    if pixels.dtype.kind in "iu":
+        return highest == 1 and pixels.min() >= 0
+    area = pixels.shape[0] * pixels.shape[1]
+    if pixels.dtype.kind == "f" and 0 < highest < 0.5 and area >= _FEWEST_PIXELS_OF_A_DENSITY:
+        return bool(abs(pixels.mean(dtype=np.float64) * area - 1) < _SUM_TOLERANCE and pixels.min() >= 0)
+    return False
+
+
+def _mask_levels(pixels: Array) -> Array:
+    if pixels.dtype.kind == "f" and pixels.max() >= 2:
+        pixels = pixels / 255
+    pixels = narrowed(pixels)
+    levels = eight_bit(pixels, _ADVICE)
+    # Labels in 16 bits must not round to the background.
+    return np.maximum(levels, pixels > 0) if pixels.dtype == np.uint16 else levels
+
+
+def _refuse_ignored_pixels(levels: Array) -> None:
+    """The levels are small labels and white, with nothing between."""
+    white = np.count_nonzero(levels == 255)
+    black = np.count_nonzero(levels == 0)
+    if black and levels.size - white - black > _SPECKS * white:
+        found = ", ".join(map(str, np.unique(levels)))
         raise InputError(
-            f"is {height}x{width} but its mask is {width}x{height}: width and height are swapped "
-            "(usually by EXIF rotation or a transposed array)"
+            f'has the values {found}, so 255 may mean "ignore" or "object". These measures cannot ignore pixels: '
+            "set each to background or object, and save the mask as 0/255"
         )
-    return cv2.resize(levels, (width, height), interpolation=cv2.INTER_LINEAR)
-
-
-def _channels_last(pixels: Array) -> Array:
-    """Give (rows, columns) or (rows, columns, channels), dropping an alpha channel that says nothing."""
-    given = pixels.shape
-    while pixels.ndim > 2 and len(pixels) == 1:
-        pixels = pixels[0]
-    if pixels.ndim == 3 and pixels.shape[2] not in CHANNEL_COUNTS and len(pixels) == 3:
-        if not (pixels == pixels[0]).all():
-            raise InputError(f"has shape {given} and its three planes differ; for a batch, use saliency.Meter")
-        return pixels[0]
-    if pixels.ndim == 2:
-        return pixels
-    if pixels.ndim != 3 or pixels.shape[2] not in CHANNEL_COUNTS:
-        raise InputError(f"has shape {given}, but one image has shape (height, width)")
-    if pixels.shape[2] == 2 and pixels.dtype.kind == "f":
-        raise InputError(f"has shape {given}; of two classes' probabilities, pass only the object's")
-    if pixels.shape[2] in (2, 4) and _is_constant(pixels[:, :, -1]):
-        pixels = pixels[:, :, :-1]
-    return pixels[:, :, 0] if pixels.shape[2] == 1 else pixels
-
-
-def _without_alpha(levels: Array) -> Array:
-    """Transparent pixels are background."""
-    if levels.ndim == 2 or levels.shape[2] == 3:
-        return levels
-    colour, alpha = levels[:, :, :-1], levels[:, :, -1:]
-    visible = alpha if (colour == colour[0, 0]).all() else np.minimum(colour, alpha)
-    if not visible.any():
-        raise InputError("has colours and transparency that disagree on where the object is; save it without alpha")
-    return visible[:, :, 0] if visible.shape[2] == 1 else visible
-
-
-def _labels_in_white(levels: Array, has_palette: bool) -> Array:
-    brightness, tint = _brightness_and_tint(levels)
-    if not has_palette and not tint.any():
-        return brightness
-    painted = brightness > 0
-    colours = levels[painted]
-    is_coloured = tint.max() > _TINT_OF_GREY
-    is_one_colour = (colours == colours[:1]).all()
-    if is_one_colour or (has_palette and is_coloured):
-        if is_coloured and painted.all() and not is_one_colour:
-            raise InputError("is in colour and has no black, so its background is unknown; save it as black and white")
-        return painted * np.uint8(255)
-    return _share_of_colour(levels, brightness) if is_coloured else levels
-
-
-def _share_of_colour(levels: Array, brightness: Array) -> Array:
-    """Read black and one colour that compression or anti-aliasing has smeared, as the share of that colour."""
-    colour = levels[brightness > brightness.max() / 2].mean(axis=0).astype(np.float32)
-    shares = levels @ colour / (colour @ colour)
-    is_one_hue = np.abs(levels - shares[:, :, None] * colour).max() < colour.max() / 2
-    if not is_one_hue or (np.abs(shares - 0.5) < 0.25).mean() > 0.2 or shares.min() > 0.25:
-        raise InputError("holds several colours (a photo?), but a mask must be grey, or black and one colour")
-    return np.rint(255 * shares.clip(max=1)).astype(np.uint8)
-
-
-def _brightness_and_tint(levels: Array) -> tuple[Array, Array]:
-    red, green, blue = np.moveaxis(levels, 2, 0).copy()
-    brightness = np.maximum(np.maximum(red, green), blue)
-    return brightness, brightness - np.minimum(np.minimum(red, green), blue)
-
-
-def _is_coloured(levels: Array) -> bool:
-    return bool(_brightness_and_tint(levels)[1].max() > _TINT_OF_GREY)
-
-
-def _is_constant(values: Array) -> bool:
-    return bool(values.min() == values.max())
