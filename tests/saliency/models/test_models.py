@@ -17,7 +17,7 @@ from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.blocks.regions import Regions, chi_squared, compacted
 from visgauge.saliency.blocks.sharing import Sharing
 from visgauge.saliency.blocks.surrounds import surround_contrast
-from visgauge.saliency.models import ca, dsr, obj, seg
+from visgauge.saliency.models import dsr, obj, seg
 from visgauge.saliency.prediction.loading import working_picture
 
 SEEING = [name for name in saliency.MODELS if name != "AAM"]
@@ -49,8 +49,7 @@ def awkward_photos():
 
 @pytest.mark.parametrize("name", SEEING)
 def test_a_model_takes_tiny_grey_and_flat_photos(name):
-    # CA takes seconds on any photo, since it enlarges them.
-    for photo in list(awkward_photos())[: 2 if name == "CA" else None][name == "CA" :]:
+    for photo in awkward_photos():
         assert saliency.predict(photo, name).shape == photo.shape[:2]
     assert not saliency.predict(np.full((1, 1, 3), 77, np.uint8), name).any()
 
@@ -166,18 +165,6 @@ def test_surrounds_resizing_and_patch_filters(random, half):
     # Pillow has the same kernel and antialiasing, but treats the edges otherwise.
     expected = np.array(Image.fromarray(plane).resize((side, side), Image.BICUBIC))
     assert np.allclose(filters.resized(plane, (side, side))[5:-5, 5:-5], expected[5:-5, 5:-5], atol=1e-5)
-
-
-@settings(max_examples=40)
-@given(seeds, strategies.integers(1, 300), strategies.sampled_from([2, 1000]))
-def test_cas_selection_equals_sorting(random, candidates, levels):
-    squares = random.integers(0, levels, (9, candidates)).astype(np.float32)
-    own = random.random((2, 9), np.float32)
-    other = random.random((2, candidates), np.float32)
-    means = np.empty(9, np.float32)
-    damped = np.sqrt(squares) / (1 + 3 * np.linalg.norm(own.T[:, None] - other.T, axis=2))
-    ca.mean_nearest(squares, own, other, 0, np.arange(min(64, candidates)), means)
-    assert np.allclose(means, np.sort(damped)[:, :64].mean(axis=1), rtol=1e-4)
 
 
 @settings(max_examples=15)

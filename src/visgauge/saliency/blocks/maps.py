@@ -24,6 +24,11 @@ def as_bytes(mask: Array) -> Array:
     return np.ascontiguousarray(mask).view(np.uint8)
 
 
+def distances_to(mask: Array) -> Array:
+    """Each pixel's Euclidean distance from the nearest true one."""
+    return cv2.distanceTransform(as_bytes(~mask), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+
 def surroundings(mask: Array, margin: int) -> tuple[slice, slice]:
     """The bounding box of a mask, grown by a margin as far as the image allows."""
     left, top, width, height = cv2.boundingRect(as_bytes(mask))
