@@ -12,16 +12,21 @@ from visgauge.saliency.measures import (
     Measure,
     absolute_error,
     averaged_curves,
+    boundary_accuracy,
+    boundary_iou,
     context,
     correction_effort,
     count_family,
     e_measure,
     f_measure,
     multiscale_iou,
+    polyps,
     roc,
     s_measure,
     segmentation,
     size_invariant,
+    squared_error,
+    video_objects,
     weighted_f,
 )
 from visgauge.saliency.measures.tallies import Tally
@@ -141,8 +146,16 @@ MODERN = Protocol(
         **count_family.MEASURES,
         **multiscale_iou.MEASURES,
         "hce": correction_effort.HCE,
+        "dis_hce": correction_effort.DIS_HCE,
         **size_invariant.MEASURES,
         **context.MEASURES,
+        "mse": squared_error.MSE,
+        "mba": boundary_accuracy.MBA,
+        **boundary_iou.MEASURES,
+        **video_objects.MEASURES,
+        "max_f_of_means": averaged_curves.MAX_F_OF_MEANS,
+        "mean_f_of_means": averaged_curves.MEAN_F_OF_MEANS,
+        **polyps.MEASURES,
     },
 )
 
@@ -173,8 +186,11 @@ PROTOCOLS.update(
 
 # The usual columns of each field's tables, in their order.
 MEASURE_SETS: dict[str, tuple[str, ...]] = {
-    "sod": ("s_measure", "max_f", "weighted_f", "max_e", "mae"),
+    "sod": ("s_measure", "max_f", "weighted_f", "max_e", "mean_e", "mae"),
     "cod": ("s_measure", "mean_e", "weighted_f", "mae"),
+    "dis": ("max_f_of_means", "weighted_f", "mae", "s_measure", "mean_e", "dis_hce"),
+    "polyp": ("mean_dice", "mean_iou", "weighted_f", "s_measure", "max_e", "mae"),
+    "video": ("max_f", "s_measure", "mae", "j_and_f", "jaccard", "boundary_f"),
 }
 
 

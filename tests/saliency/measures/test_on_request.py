@@ -115,7 +115,7 @@ def test_the_pruned_search_finds_the_nearest_patch(seed, levels):
 def test_every_measure_is_finite_on_awkward_input(pair):
     levels, mask = pair
     found = saliency.score(levels, mask, image=np.dstack([levels, mask * 200, levels // 2]), measures=EVERYTHING)
-    assert set(EVERYTHING) - set(found) <= {"background_mae"}
+    assert set(EVERYTHING) - set(found) <= {"background_mae", "mba"}
     assert np.isfinite(list(found.values())).all()
 
 
@@ -240,3 +240,21 @@ def test_the_context_measure_repeats_to_the_last_digit(seed):
         held += [np.empty(size + 16 * step, np.uint8) for size in (2_000, 150_008)]
         scores.add(saliency.score(levels, mask, measures="context_measure")["context_measure"])
     assert len(scores) == 1
+
+
+def test_polyp_specificity_is_zero_where_nothing_is_found():
+    levels, mask = np.uint8([[0, 0, 100, 255]]), np.array([[0, 0, 1, 0]], bool)
+    # Thresholds 1..100 find the object. Those above leave two of the three background pixels out as well.
+    assert saliency.score(
+        levels, mask, measures="mean_specificity,mean_polyp_specificity,max_polyp_specificity"
+    ) == pytest.approx(
+        {"mean_specificity": 255 / 384, "mean_polyp_specificity": 100 / 384, "max_polyp_specificity": 2 / 3}
+    )
+
+
+def test_the_hce_of_dis_cuts_the_unstretched_map_above_128():
+    mask = np.pad(np.ones((40, 40), bool), 20)
+    found = [saliency.score(mask * np.uint8(level), mask, measures="hce,dis_hce") for level in (128, 129)]
+    missed = saliency.score(np.zeros_like(mask), mask, measures="hce")["hce"]
+    assert missed > 0
+    assert found == [{"hce": 0, "dis_hce": missed}, {"hce": 0, "dis_hce": 0}]

@@ -9,10 +9,14 @@ from visgauge.arrays import Array
 from visgauge.saliency.counts import Counts
 from visgauge.saliency.measures import Measure, best_of_row, mean_of_row
 from visgauge.saliency.measures.f_measure import f_measure, precision, recall, recall_curve
+from visgauge.saliency.measures.f_measure import precision_curve as modern_precision_curve
+
+# Added above and below, as in the 2015 code, it makes 0/0 come out as 1.
+_NEXT_TO_NOTHING = 1e-200
 
 
 def _ratio_or_one(numerator: Array, denominator: Array) -> Array:
-    return (numerator + 1e-200) / (denominator + 1e-200)
+    return (numerator + _NEXT_TO_NOTHING) / (denominator + _NEXT_TO_NOTHING)
 
 
 def precision_curve(counts: Counts) -> Array:
@@ -66,3 +70,10 @@ ADAPTIVE_F = Measure(
     "Adaptive F", CITATION, (adaptive_precision, adaptive_recall), mean_f, latex=r"F_\beta^{\mathrm{adp}}"
 )
 AUC = Measure("AUC", CITATION, (true_positive_rate, false_positive_rate), open_area)
+
+# The same averaging within the modern protocols, where precision is 0 if nothing is selected. DIS reports it as max F.
+_MODERN_CURVES = (modern_precision_curve, recall_curve)
+MAX_F_OF_MEANS = Measure("Max F of means", CITATION, _MODERN_CURVES, max_f, latex=r"F_\beta^{\max}(\bar{P},\bar{R})")
+MEAN_F_OF_MEANS = Measure(
+    "Mean F of means", CITATION, _MODERN_CURVES, mean_f, latex=r"F_\beta^{\mathrm{mean}}(\bar{P},\bar{R})"
+)

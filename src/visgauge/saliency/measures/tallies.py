@@ -6,8 +6,11 @@ from typing import Any
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks.sharing import Sharing
-from visgauge.saliency.counts import Counts
+from visgauge.saliency.counts import Counts, first_selected
 from visgauge.saliency.data.values import Mask
+
+# The evaluation code of DIS and BiRefNet selects the levels above this one, with no stretch.
+RAW_CUT = 128
 
 
 @dataclass(eq=False)
@@ -25,6 +28,11 @@ class Prediction(Sharing):
     scene: Scene
     levels: Array
     counts: Counts
+
+    def binary(self) -> Array:
+        """Where the stretched map is above 0.5."""
+        # A Python integer lets the comparison stay in 8 bits.
+        return self.levels >= int(first_selected(self.counts.binary_levels)[0, 0])
 
 
 @dataclass(frozen=True)
