@@ -1,40 +1,52 @@
 """Output files appear whole or not at all, long jobs resume, and no file of the user's is destroyed."""
 
 import hashlib
-import json
 import logging
 import os
 import secrets
 import threading
-from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO
 
+from visgauge._files.journal import JOURNAL, RELEASED_STAMP, Line, encoded, read_lines
 from visgauge.errors import InputError, blaming
 
-STAMP = ".visgauge.json"
-_STAMPED = ("kind", "recipe", "inputs")
-JOURNAL = ".visgauge-journal.jsonl"
 UNFINISHED = ".visgauge-unfinished"
+LOCK = ".visgauge-lock"
+_logger = logging.getLogger("visgauge")
+# Not every system keeps two threads' appends apart.
+_appending = threading.Lock()
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """Write under a hidden name, which takes the place of `path` only once all is on disk."""
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    with _hidden_beside(path) as partial, blaming(path):
+        with _synced(partial) as file:
+            yield file
+        partial.replace(path)
+
+
+@contextmanager
+def _hidden_beside(path: Path) -> Iterator[Path]:
     with blaming(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    partial = path.with_name(f".visgauge.{secrets.token_hex(8)}.partial")
+    try:
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _synced(path: Path) -> Iterator[BinaryIO]:
+    with path.open("xb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def write_new(path: Path, content: bytes) -> None:
@@ -61,6 +73,51 @@ def check_apart(out: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{out}: is an input, and inputs are never written to; choose another output folder")
 
 
+@contextmanager
+def locked(*folders: Path) -> Iterator[None]:
+    """Be the only writer of some folders, waiting for any other. A thread may lock again what it holds already.
+
+    The system frees the lock of a killed process. A folder that was made only to hold the lock goes again.
+    """
+    with ExitStack() as held:
+        for folder in folders:
+            check_writable(folder)
+        # All take their locks in one order, so no two wait for each other.
+        for folder in sorted({folder.resolve() for folder in folders}):
+            held.enter_context(_lock(folder))
+        yield
+
+
+@contextmanager
+def _lock(folder: Path) -> Iterator[None]:
+    # Imported here, since it would slow the start of commands that write nothing.
+    from filelock import FileLock, Timeout
+
+    absent = [path for path in (folder, *folder.parents) if not path.exists()]
+    lock = FileLock(folder / LOCK, is_singleton=True)
+    with blaming(folder):
+        try:
+            with suppress(FileNotFoundError):
+                lock.acquire(blocking=False)
+        except Timeout:
+            _logger.warning("Waiting for another command to finish writing %r.", str(folder))
+        while not lock.is_locked:
+            folder.mkdir(parents=True, exist_ok=True)
+            # A holder that wrote nothing takes its folder away.
+            with suppress(FileNotFoundError):
+                lock.acquire()
+    try:
+        yield
+    finally:
+        if lock.lock_counter == 1:
+            # Removed while it is held: whoever then wins the nameless file sees that, and tries again.
+            with suppress(OSError):
+                (folder / LOCK).unlink()
+                for path in absent:
+                    path.rmdir()
+        lock.release()
+
+
 def mark(folder: Path, *, finished: bool) -> None:
     """Mark a folder that a command fills item by item, so that a part of it is never taken for the whole."""
     with blaming(folder):
@@ -73,7 +130,10 @@ def mark(folder: Path, *, finished: bool) -> None:
 
 def check_finished(folder: Path) -> None:
     if (folder / UNFINISHED).exists():
-        raise InputError(f"{folder}: the command that writes it has not finished. Run it again; it resumes.")
+        raise InputError(
+            f"{folder}: the command that writes it has not finished, or its method has changed since. "
+            "Run it again; it resumes."
+        )
 
 
 def file_digest(path: Path) -> str:
@@ -81,150 +141,116 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_stamp(folder: Path) -> dict[str, Any]:
-    """What a `Job` recorded in a folder. A stamp that is absent or unreadable claims nothing."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        stamp = json.loads((folder / STAMP).read_bytes())
-        return {key: stamp[key] for key in _STAMPED} | {"files": dict(stamp["files"])}
-    return {**dict.fromkeys(_STAMPED), "files": {}}
+def read_journal(folder: Path) -> list[Line]:
+    return list(read_lines(folder).values())
+
+
+def read_stamp(folder: Path) -> dict[str, str | None]:
+    return {"recipe": next((line.recipe for line in read_lines(folder).values()), None)}
 
 
 @dataclass(frozen=True)
 class Job:
-    """Files in one folder that belong together. A hidden stamp says what they were made from, and which they are.
+    """The files of one folder that belong together. Its journal lists each file before that file appears.
 
-    `recipe` stands for the method and its settings, and `inputs` for what it was given. A job replaces only the files
-    of an earlier one of its own `kind`.
+    They are written all at once by `write`, or one by one by `add`. A job replaces only the files of an earlier job of
+    its own kind. Whoever decides from the journal what to write holds the folder `locked` throughout.
+
+    Attributes:
+        kind: What the files are, in words for messages.
+        recipe: Stands for the method and its settings.
+        inputs: Stands for what the method was given.
+        details: Short texts that are stored with each file, for whoever reads it.
     """
 
     folder: Path
     kind: str
     recipe: str = ""
     inputs: str = ""
+    details: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     def check(self, names: Iterable[str]) -> None:
-        """Fail if a file of one of these names is there, and no job wrote it."""
+        """Fail if a file of one of these names is there, and no job of this kind wrote it."""
         check_writable(self.folder)
-        stamp = read_stamp(self.folder)
-        if stamp["kind"] != self.kind and any((self.folder / name).exists() for name in stamp["files"]):
-            raise InputError(f"{self.folder}: holds {stamp['kind']}; choose another output folder")
+        lines = read_lines(self.folder)
+        for line in lines.values():
+            if line.kind != self.kind and (self.folder / line.name).exists():
+                raise InputError(f"{self.folder}: holds {line.kind}; choose another output folder")
         for name in names:
-            if os.path.lexists(self.folder / name) and name not in stamp["files"]:
+            if name not in lines and os.path.lexists(self.folder / name):
                 raise InputError(f"{self.folder / name}: was not written by Visgauge; choose another output folder")
+
+    def is_current(self, line: Line, input: str) -> bool:
+        """Whether a file was made by this recipe from that input, and is still as it was written."""
+        path = self.folder / line.name
+        is_same_job = (line.kind, line.recipe, line.input) == (self.kind, self.recipe, input)
+        return is_same_job and path.is_file() and file_digest(path) == line.digest
 
     def is_finished(self) -> bool:
-        stamp = read_stamp(self.folder)
-        return all(stamp[key] == getattr(self, key) for key in _STAMPED) and all(
-            (self.folder / name).is_file() and file_digest(self.folder / name) == digest
-            for name, digest in stamp["files"].items()
-        )
+        """Whether all that `write` wrote is current."""
+        lines = read_lines(self.folder).values()
+        return bool(lines) and all(self.is_current(line, self.inputs) for line in lines)
+
+    def line(self, name: str, content: bytes) -> Line:
+        """The journal's line for one of this job's files."""
+        digest = hashlib.sha256(content).hexdigest()
+        return Line(name, self.recipe, self.inputs, digest, self.kind, details=dict(self.details))
 
     def write(self, files: Mapping[str, bytes]) -> None:
-        """An earlier job's files go first, so an interruption leaves files missing, and never a mix of old and new."""
-        self.check(files)
-        self._clear()
-        digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        stamp = {"format_version": 1, **{key: getattr(self, key) for key in _STAMPED}, "files": digests}
-        for name, content in {STAMP: json.dumps(stamp, indent=1).encode(), **files}.items():
-            with whole_file(self.folder / name) as file:
-                file.write(content)
+        """Put these files in the place of all earlier ones.
 
-    def _clear(self) -> None:
-        ours = read_stamp(self.folder)["files"]
-        for name, digest in ours.items():
-            if (self.folder / name).is_file() and not (Path(name).anchor or ".." in Path(name).parts):
-                _discard(self.folder / name, [digest])
-        _sweep(self.folder)
+        Nothing is removed until all is on disk, so a full disk leaves the earlier files whole. Those go before any new
+        one takes its name, so even a kill at that moment leaves no mix of old and new.
+        """
+        with locked(self.folder), ExitStack() as staging:
+            self.check(files)
+            self._sweep(files)
+            journal = encoded(self.line(name, content) for name, content in files.items())
+            staged = {}
+            for name, content in {JOURNAL: journal, **files}.items():
+                staged[name] = staging.enter_context(_hidden_beside(self.folder / name))
+                with blaming(self.folder / name), _synced(staged[name]) as file:
+                    file.write(content)
+            self._remove(read_lines(self.folder).values())
+            for name, partial in staged.items():
+                with blaming(self.folder / name):
+                    partial.replace(self.folder / name)
 
+    def keep_only(self, names: Container[str]) -> None:
+        """Remove all earlier files but these, to make room for `add`."""
+        lines = read_lines(self.folder)
+        self._sweep(lines)
+        if gone := [line for line in lines.values() if line.name not in names]:
+            with whole_file(self.folder / JOURNAL) as file:
+                file.write(encoded(line for line in lines.values() if line.name in names))
+                file.flush()
+                self._remove(gone)
 
-def _sweep(folder: Path) -> None:
-    """Remove what a killed process left of `whole_file`."""
-    for path in folder.glob(f".*.{'[0-9a-f]' * 8}.partial"):
-        with suppress(OSError):
-            path.unlink()
+    def add(self, line: Line, content: bytes) -> None:
+        """Write one more file. Several threads may do so at once."""
+        with _appending, blaming(self.folder), (self.folder / JOURNAL).open("ab") as file:
+            file.write(encoded([line]))
+        with whole_file(self.folder / line.name) as file:
+            file.write(content)
 
+    def _remove(self, lines: Iterable[Line]) -> None:
+        """A file that was changed since it was written is the user's work, and is set aside instead."""
+        for line in lines:
+            path = self.folder / line.name
+            if not path.is_file():
+                continue
+            digest = file_digest(path)
+            with blaming(path):
+                if digest == line.digest:
+                    path.unlink()
+                else:
+                    kept = path.replace(path.with_name(f"{path.name}.{digest[:8]}.kept"))
+                    _logger.warning("%r was changed after it was written; kept as %r.", str(path), kept.name)
+        (self.folder / RELEASED_STAMP).unlink(missing_ok=True)
 
-def _discard(path: Path, written: Container[str]) -> None:
-    """Remove a file of ours, or set it aside if it no longer has a digest that we wrote."""
-    digest = file_digest(path)
-    with blaming(path):
-        if digest in written:
-            path.unlink()
-            return
-        kept = path.replace(path.with_name(f"{path.name}.{digest[:8]}.kept"))
-    logging.getLogger("visgauge").warning("%r was changed after it was written; kept as %r.", str(path), kept.name)
-
-
-class Line(NamedTuple):
-    """One file of a `Journal`: what it was made by and from, its digest, and the seconds that it took."""
-
-    name: str
-    recipe: str
-    source: str
-    input: str
-    digest: str
-    seconds: float
-
-
-def read_journal(folder: Path) -> list[Line]:
-    """A line that was cut short claims nothing."""
-    lines = []
-    with suppress(OSError):
-        for text in (folder / JOURNAL).read_bytes().splitlines():
-            with suppress(ValueError, TypeError):
-                lines.append(Line(**json.loads(text)))
-    return lines
-
-
-class Journal:
-    """Many files in one folder, which are finished one by one. Each is listed in a hidden file before it appears.
-
-    `source` is where their inputs are. The files of any other `recipe` go when the first new one comes.
-    """
-
-    def __init__(self, folder: Path, recipe: str, source: str) -> None:
-        check_writable(folder)
-        self.folder = folder
-        self._recipe = recipe
-        self._source = source
-        self._lock = threading.Lock()
-        self._lines, self._written = dict[str, Line](), defaultdict[str, set[str]](set)
-        for line in read_journal(folder):
-            self._note(line)
-        for inner in {(folder / name).parent for name in self._lines}:
-            _sweep(inner)
-        self._present = {name for name in self._lines if os.path.lexists(folder / name)}
-        self._stale = [name for name, line in self._lines.items() if line.recipe != recipe and name in self._present]
-
-    def missing(self, inputs: Mapping[str, str]) -> set[str]:
-        """Which of some files, given with their inputs' digests, are still to make. Fail if others are in their way."""
-        missing = set(inputs)
-        for name in (name for name in inputs if os.path.lexists(self.folder / name)):
-            if not (line := self._lines.get(name)):
-                raise InputError(f"{self.folder / name}: was not written by Visgauge; choose another output folder")
-            if line.input != inputs[name] and line.source != self._source:
-                raise InputError(f"{self.folder / name}: was made from {line.source}; choose another output folder")
-            if (line.recipe, line.input, line.digest) == (self._recipe, inputs[name], file_digest(self.folder / name)):
-                missing.remove(name)
-        return missing
-
-    def write(self, name: str, input: str, content: bytes, seconds: float) -> None:
-        line = Line(name, self._recipe, self._source, input, hashlib.sha256(content).hexdigest(), seconds)
-        with self._lock, blaming(self.folder):
-            while self._stale or name in self._present:
-                old = self._stale.pop() if self._stale else name
-                self._present.discard(old)
-                _discard(self.folder / old, self._written[old])
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with (self.folder / JOURNAL).open("a") as file:
-                file.write("\n" + json.dumps(line._asdict()))
-            self._note(line)
-        with whole_file(self.folder / name) as output:
-            output.write(content)
-
-    def mean_seconds(self, names: Collection[str]) -> float:
-        return sum(self._lines[name].seconds for name in names) / len(names)
-
-    def _note(self, line: Line) -> None:
-        self._lines[line.name] = line
-        self._written[line.name].add(line.digest)
+    def _sweep(self, names: Iterable[str]) -> None:
+        """Remove the hidden files that a killed process left beside these."""
+        for folder in {self.folder, *((self.folder / name).parent for name in names)}:
+            for path in folder.glob(f".*{'[0-9a-f]' * 8}.partial"):
+                with suppress(OSError):
+                    path.unlink()

@@ -51,7 +51,7 @@ def spread(scheduler: str | None, local: Workers) -> Iterator[Workers]:
             yield Workers(client.get_executor(pure=False), ahead, local.progress, is_remote=True)
         except distributed.KilledWorker as error:
             raise InputError(
-                f"{scheduler}: one task has ended several workers, perhaps for want of memory ({error})"
+                f"{scheduler}: one task has ended several workers, perhaps because memory ran out ({error})"
             ) from None
         except CancelledError:
             raise InputError(f"{scheduler}: the scheduler has gone. What was finished is kept; run again.") from None
@@ -91,7 +91,7 @@ class _Parcel:
             return _remade(*self._packed)
 
 
-@lru_cache(2)
+@lru_cache(4)
 def _remade(token: str, folder: str, make: bytes) -> Any:
     """Make it as the client did, in its working folder. A worker outlives a command, and the user edits between two."""
     forget_users_modules()

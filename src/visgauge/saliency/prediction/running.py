@@ -1,183 +1,228 @@
 """Running saliency models: on one photo, or on folders of them."""
 
+import logging
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from visgauge._files.images import encode, rgb_photo
-from visgauge._files.outputs import Journal, check_apart, file_digest
-from visgauge._files.paths import PathLike, absolute, folder_name, given_folders, listing, natural_order
-from visgauge._runtime.cluster import Shipped, spread
-from visgauge._runtime.plugins import check_names, named_methods, one_at_a_time
-from visgauge._runtime.workers import Workers, processes, threads
-from visgauge.arrays import Array, as_array
-from visgauge.errors import InputError, blaming, some_of
-from visgauge.saliency.blocks.annotations import average_annotation, thumbnail
+from visgauge._files.images import ImageLike, rgb_photo
+from visgauge._files.outputs import check_apart, file_digest, locked, mark
+from visgauge._files.paths import PathLike, folder_name
+from visgauge._runtime.cluster import Shipped
+from visgauge._runtime.plugins import named_methods
+from visgauge._runtime.workers import Workers, parallel
+from visgauge.arrays import Array
+from visgauge.errors import InputError
 from visgauge.saliency.blocks.picture import Picture
-from visgauge.saliency.data.folders import find_datasets
-from visgauge.saliency.data.layouts import keywords, read_mask
-from visgauge.saliency.data.pairing import stem
-from visgauge.saliency.data.photos import photo_files, photo_folder
-from visgauge.saliency.data.values import as_mask
+from visgauge.saliency.data.finding import Places, find_photo_sets
+from visgauge.saliency.data.found import PhotoSet
 from visgauge.saliency.models import MODELS
-from visgauge.saliency.prediction.loading import Predictor, load_predictor
-
-# Writing mostly waits for the disk.
-_WRITERS = 4
-
-
-class Predicted(NamedTuple):
-    """One folder of maps: how many were written now, how many were there already, and the mean time that one took."""
-
-    folder: Path
-    written: int
-    reused: int
-    seconds_per_image: float
+from visgauge.saliency.prediction.loading import BuiltIn, GivenImages, GivenModel, Surroundings, load_models
+from visgauge.saliency.prediction.making import Models, fill_built_in, fill_own, tried_batch_size
+from visgauge.saliency.prediction.map_folders import MapFolder, Predicted, begin, recheck
+from visgauge.saliency.prediction.own_models import NetworkOptions, OwnModel
+from visgauge.saliency.prediction.provenance import EVIDENCE, WEIGHTS
+from visgauge.saliency.prediction.recipes import Choices
 
 
-class _Map(NamedTuple):
-    model: int
-    content: bytes
-    seconds: float
+def predict(
+    image: ImageLike,
+    model: GivenModel,
+    *,
+    masks: GivenImages | None = None,
+    corpus: GivenImages | None = None,
+    assets: PathLike | None = None,
+    recipe: str | None = None,
+    size: int | None = None,
+    normalise: str | None = None,
+    output: int | str | None = None,
+    activation: str | None = None,
+    weights: PathLike | None = None,
+    device: str | None = None,
+) -> Array:
+    """Make the saliency map of one photo.
 
+    Args:
+        image: An RGB array of shape (height, width, 3), a grey one, or a file.
+        model: A built-in's name, a function of a photo, a PyTorch module, "module:function", or the file of a network
+            (ONNX, TorchScript or an exported program).
+        masks: For AAM, which averages them: a folder, or a list of arrays.
+        corpus: For LBI, which compares the photo with others: a folder, or a list of photos.
+        assets: A folder that `train` wrote, in place of the learned arrays that are included.
+        recipe: How a network is fed and read: "plain", "u2net", "isnet" or "birefnet". The next four replace its steps.
+        size: The side of the square that the photo is resized to.
+        normalise: "none", "imagenet", or "MEAN/STD" for colours in 0..1.
+        output: The index or the name of the output that is the map.
+        activation: "none" or "sigmoid".
+        weights: A state dictionary. `model` is then a module, or a class or function that builds one.
+        device: Where a network runs, such as "cuda". By default, on the processor, or where a module already is.
 
-def predict(image: Any, model: Any, *, masks: Any = None, assets: PathLike | None = None) -> Array:
-    """An 8-bit map of the size of a photo, which is an RGB or grey array, or a path.
+    Returns:
+        Levels from 0 to 255, as uint8 of shape (height, width).
 
-    `model` is a built-in's name, "module:function", an ONNX file, a function or a PyTorch module. AAM needs `masks`:
-    a folder, or a list of arrays. `assets` is a folder that `train` wrote, in place of the arrays that are included.
+    Examples:
+        >>> import numpy as np
+        >>> from visgauge import saliency
+        >>> photo = np.zeros((80, 100, 3), np.uint8)
+        >>> photo[30:50, 40:60] = (255, 0, 0)
+        >>> levels = saliency.predict(photo, "FT")
+        >>> levels.shape, int(levels[40, 50]), int(levels[0, 0]) < 20
+        ((80, 100), 255, True)
     """
-    picture = Picture(rgb_photo(image, "image"))
-    return load_predictor(model, assets, partial(_average, masks, None)).predict(picture)[0]
+    photo = rgb_photo(image, "image")
+    options = NetworkOptions(Choices(recipe, size, normalise, output, activation), weights, device)
+    [loaded] = load_models([("", model)], assets, options)
+    if isinstance(loaded, OwnModel):
+        return loaded.predict([photo])[0]
+    return loaded.predict(Picture(photo), Surroundings(masks, corpus))[0]
 
 
 def predict_folder(
-    images: PathLike,
-    models: Any,
+    images: Places,
+    models: GivenModel | Iterable[GivenModel] | Mapping[str, GivenModel],
     out: PathLike,
     *,
     masks: PathLike | None = None,
+    corpus: PathLike | None = None,
     assets: PathLike | None = None,
+    recipe: str | None = None,
+    size: int | None = None,
+    normalise: str | None = None,
+    output: int | str | None = None,
+    activation: str | None = None,
+    weights: PathLike | None = None,
+    device: str | None = None,
+    batch_size: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
 ) -> list[Predicted]:
-    """Write `out/<model>/<name>.png` for a folder of photos, or `out/<model>/<dataset>/` for a folder of those.
+    """Write `out/<model>/<image>.png`, or `out/<model>/<dataset>/<image>.png` for several datasets.
 
-    `models` is one, a list, `{name: model}`, or names with commas between them. "all" is every built-in, with AAM only
-    if there are `masks`. Maps that were made before, from the same photo by the same model, are kept.
-    `scheduler` is the address of a Dask cluster.
+    Maps that the same model made of the same photos are kept. Your own model is first run again on some of those
+    photos, to see that it is the same. The arguments that are not listed here are those of `predict`.
+
+    Args:
+        images: A folder of photos, a folder of such folders, or a pattern.
+        models: One model, a list, `{name: model}`, or names with commas between them. "all" is every built-in: AAM
+            only if there are `masks`, and LBI only if there is more than one photo.
+        out: The folder to write into.
+        corpus: The photos that LBI compares each photo with. By default, those of its own dataset.
+        batch_size: How many photos a network gets at once. By default, up to 8 if they are resized, and else 1.
+        workers: How many cores to use. By default, all.
+        scheduler: The address of a Dask cluster.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        For each dataset and model: the folder, how many maps were written and kept, and the seconds for one.
+
+    Examples:
+        >>> import cv2, numpy as np, os
+        >>> from visgauge import saliency
+        >>> os.mkdir("photos")
+        >>> cv2.imwrite("photos/1.jpg", np.eye(80, dtype=np.uint8) * 255)
+        True
+        >>> [(each.folder.name, each.written) for each in saliency.predict_folder("photos", "FT,LC", "maps")]
+        [('FT', 1), ('LC', 1)]
     """
-    everything = [name for name in MODELS if masks is not None or name != "AAM"]
-    named = [
-        (name, each) for name, model in named_methods(models) for each in (everything if model == "all" else [model])
-    ]
+    notes: list[str] = []
+    datasets = find_photo_sets(images, notes)
+    for note in notes:
+        logging.getLogger("visgauge").warning("%s", note)
+    has_corpus = corpus is not None or all(len(each.photos) > 1 for each in datasets)
+    named = _named(models, has_masks=masks is not None, has_corpus=has_corpus)
+    options = NetworkOptions(Choices(recipe, size, normalise, output, activation), weights, device, batch_size)
+    with parallel(workers, progress=progress, scheduler=scheduler) as pool, threadpool_limits(1, "blas"):
+        loaded = Shipped(partial(load_models, named, assets, options))
+        homes = [Path(out, folder_name(model.name)) for model in loaded.value]
+        inputs = [each.folder for each in datasets]
+        inputs += [Path(folder) for folder in (masks, corpus) if folder is not None and os.path.isdir(folder)]
+        for target in (_target(home, dataset) for home in homes for dataset in datasets):
+            check_apart(target, inputs)
+        surroundings = [
+            Shipped(partial(Surroundings, masks and pool.located(masks), _corpus(corpus, each, pool), each.name))
+            for each in datasets
+        ]
+        with locked(*homes):
+            return _run(loaded, homes, datasets, surroundings, pool)
+
+
+def _named(models: object, *, has_masks: bool, has_corpus: bool) -> list[tuple[str, GivenModel]]:
+    can_run = {None: True, "arrays": True, "masks": has_masks, "corpus": has_corpus}
+    named: list[tuple[str, GivenModel]] = []
+    for name, given in named_methods(models):
+        if given == "all":
+            named += [(name, model.name) for model in MODELS.values() if can_run[model.needs]]
+        else:
+            named.append((name, given))
     if not named:
         raise InputError("No model was named. `visgauge saliency models` lists them.")
-    done = []
-    with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas"), spread(scheduler, pool) as runners:
-        for dataset, folder in _photo_folders(images).items():
-            predictors = Shipped(partial(_load, named, assets, masks, dataset))
-            targets = [Path(out, folder_name(each.name), dataset or "") for each in predictors.value]
-            for target in targets:
-                check_apart(target, [folder, *([] if masks is None else given_folders(masks, []))])
-            done += _predict_all(folder, predictors, targets, runners, pool)
-    return done
+    return named
 
 
-def _load(
-    named: Sequence[tuple[str, Any]], assets: PathLike | None, masks: Any, dataset: str | None
-) -> list[Predictor]:
-    average = cache(partial(_average, masks, dataset))
-    loaded = [(name, load_predictor(each, assets, average)) for name, each in named]
-    check_names([name or each.name for name, each in loaded])
-    return [replace(each, name=name or each.name) for name, each in loaded]
+def _target(home: Path, dataset: PhotoSet) -> Path:
+    return home if dataset.name is None else home / folder_name(dataset.name)
 
 
-def _photo_folders(images: PathLike) -> dict[str | None, Path]:
-    [root] = given_folders(images, [])
-    if _photos(folder := photo_folder(root)):
-        return {None: folder}
-    inner: dict[str | None, Path] = {name: photo_folder(root / name) for name in listing(root).folders}
-    if found := {name: folder for name, folder in inner.items() if _photos(folder)}:
-        return found
-    raise InputError(f"{root}: holds no photos, and no folders of photos")
+def _corpus(given: PathLike | None, dataset: PhotoSet, pool: Workers) -> GivenImages:
+    if given is not None:
+        return pool.located(given)
+    return [pool.located(path) for path in dataset.photos.values()]
 
 
-def _photos(folder: Path) -> dict[str, Path]:
-    """Each photo, by the name of its map."""
-    files, folded = photo_files(folder, keywords(folder)), dict[str, str]()
-    for name in files:
-        if (first := folded.setdefault(stem(name).casefold(), name)) != name:
-            raise InputError(f"{folder}: {first} and {name} would have one map; rename one of them")
-    return {f"{os.path.splitext(name)[0]}.png": files[name] for name in sorted(files, key=natural_order)}
-
-
-def _average(masks: Any, dataset: str | None) -> Array:
-    if masks is None:
-        raise InputError("AAM is the average of the dataset's masks, so it needs them: pass --masks.")
-    total = np.zeros(1, np.float32)
-    for levels in _mask_levels(masks, dataset):
-        total = total + thumbnail(levels)
-    return average_annotation(total)
-
-
-def _mask_levels(masks: Any, dataset: str | None) -> Iterator[Array]:
-    if not isinstance(masks, str | os.PathLike):
-        with blaming("masks"):
-            yield from (as_mask(as_array(each)).levels for each in masks)
-        return
-    found = find_datasets(masks, [])
-    if len(fitting := [each for each in found if dataset is None or each.is_named(dataset)]) != 1:
-        raise InputError(
-            f"{masks}: AAM needs masks of {dataset or 'one dataset'}, not {some_of([each.name for each in found])}"
-        )
-    for path in fitting[0].mask_paths():
-        yield read_mask(path).levels
-
-
-def _predict_all(
-    folder: Path, predictors: Shipped[list[Predictor]], targets: Sequence[Path], runners: Workers, workers: Workers
+def _run(
+    models: Models,
+    homes: Sequence[Path],
+    datasets: Sequence[PhotoSet],
+    surroundings: Sequence[Shipped[Surroundings]],
+    pool: Workers,
 ) -> list[Predicted]:
-    photos, source = _photos(folder), str(absolute(folder))
-    digests = dict(zip(photos, workers.map(file_digest, list(photos.values())), strict=True))
-    journals = [Journal(target, each.recipe(), source) for each, target in zip(predictors.value, targets, strict=True)]
-    missing = list(workers.map(lambda journal: journal.missing(digests), journals))
-    names = [name for name in photos if any(name in own for own in missing)]
-    # On this machine, users' models run in the calling thread.
-    is_sent = [each.is_built_in or runners.is_remote for each in predictors.value]
-
-    def task(name: str, sent: bool) -> tuple[str, list[int]]:
-        chosen = [index for index, own in enumerate(missing) if name in own and is_sent[index] == sent]
-        return runners.located(photos[name]), chosen
-
-    def write(name: str, made: _Map) -> None:
-        journals[made.model].write(name, digests[name], made.content, made.seconds)
-
-    with processes(runners, len(names) * all(is_sent)) as forked, threads(_WRITERS) as writers:
-        streamed = forked.stream(partial(_run, predictors), (task(name, True) for name in names))
-        for name, maps in workers.track(zip(names, streamed, strict=True), len(names), "Predicting"):
-            list(writers.map(partial(write, name), maps))
-            list(writers.map(partial(write, name), _run(predictors, task(name, False))))
-    return [
-        Predicted(journal.folder, len(own), len(photos) - len(own), journal.mean_seconds(photos))
-        for journal, own in zip(journals, missing, strict=True)
+    """All that can be refused is looked at first, in every dataset. Only then is anything removed or written."""
+    by_dataset = [
+        _map_folders(models.value, homes, dataset, around.value, pool.local)
+        for dataset, around in zip(datasets, surroundings, strict=True)
     ]
+    by_model = list(zip(*by_dataset, strict=True))
+    batch_sizes = {}
+    for index, (model, folders) in enumerate(zip(models.value, by_model, strict=True)):
+        if isinstance(model, OwnModel):
+            recheck(model, folders)
+            if waiting := [str(folder.photos[image]) for folder in folders for image in folder.missing()]:
+                batch_sizes[index] = tried_batch_size(model, waiting)
+    for home, folders in zip(homes, by_model, strict=True):
+        if any(folder.missing() for folder in folders):
+            begin(folders, home)
+
+    for dataset, around, row in zip(datasets, surroundings, by_dataset, strict=True):
+        label = dataset.name or "Predicting"
+        if built_in := {index: row[index] for index, each in enumerate(models.value) if isinstance(each, BuiltIn)}:
+            fill_built_in(models, built_in, around, pool, label)
+        for index, batch_size in batch_sizes.items():
+            fill_own(models, index, batch_size, row[index], pool, f"{label}: {models.value[index].name}")
+    everything = [folder for row in by_dataset for folder in row]
+    for folder in everything:
+        mark(folder.job.folder, finished=True)
+    return [folder.summary() for folder in everything]
 
 
-def _run(predictors: Shipped[list[Predictor]], task: tuple[str, list[int]]) -> list[_Map]:
-    path, chosen = task
-    if not chosen:
-        return []
-    picture, loaded, maps = Picture(rgb_photo(path)), predictors.value, []
-    for index in chosen:
-        with blaming(path), one_at_a_time(loaded[index].is_built_in):
-            levels, seconds = loaded[index].predict(picture)
-        maps.append(_Map(index, encode(levels), seconds))
-    return maps
+def _map_folders(
+    models: Sequence[BuiltIn | OwnModel],
+    homes: Sequence[Path],
+    dataset: PhotoSet,
+    surroundings: Surroundings,
+    workers: Workers,
+) -> list[MapFolder]:
+    digests = dict(zip(dataset.photos, workers.map(file_digest, list(dataset.photos.values())), strict=True))
+    planned = []
+    for model, home in zip(models, homes, strict=True):
+        if isinstance(model, BuiltIn):
+            recipe = model.recipe(surroundings)
+            details = {EVIDENCE: str(model.model.verification)}
+        else:
+            recipe = model.recipe
+            details = {WEIGHTS: model.weights} if model.weights else {}
+        planned.append((_target(home, dataset), recipe, details))
+    return list(workers.map(lambda plan: MapFolder(*plan, dataset, digests), planned))
