@@ -1,13 +1,16 @@
 """A batch of maps' counts, seen through a protocol's stretch. Every array has one row per image."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from visgauge.arrays import Array
 
 Stretch: TypeAlias = Literal["truncate", "round", "none"]
+# The stored counts of each map, by field.
+Records: TypeAlias = Array | Mapping[str, Array]
 EPSILON = 2.0**-52
 _LEVELS = np.arange(256.0)
 # Stands in for a denominator of 0. It must not itself become 0 in single precision, which the bootstrap uses.
@@ -33,6 +36,20 @@ def first_selected(levels: Array) -> Array:
     return np.count_nonzero(~levels, axis=1, keepdims=True)
 
 
+def _stretched_range(histogram: Array, stretch: Stretch) -> tuple[Array, Array]:
+    """The levels that become 0 and 1, as columns."""
+    if stretch == "none":
+        return np.zeros((len(histogram), 1), np.intp), np.full((len(histogram), 1), 255)
+    is_present = histogram[:, 0] + histogram[:, 1] > 0
+    low = is_present.argmax(axis=1, keepdims=True)
+    high = 255 - is_present[:, ::-1].argmax(axis=1, keepdims=True)
+    if stretch == "truncate":
+        is_constant = low == high
+        low[is_constant] = 0
+        high[is_constant] = 255
+    return low, high
+
+
 class Counts:
     """The stretched value of level l is `steps[:, l] / span`, a ratio of whole numbers, which keeps sums exact.
 
@@ -40,30 +57,41 @@ class Counts:
     "round" first rounds the stretched map to 8 bits, and makes a constant map 0. "none" takes level / 255.
     """
 
-    def __init__(self, records: Any, stretch: Stretch, like: "Counts | None" = None) -> None:
+    def __init__(self, records: Records, stretch: Stretch, like: "Counts | None" = None) -> None:
         """With `like`, the records are parts of its one map, and are stretched as the whole is."""
-        self.records, self.stretch = records, stretch
-        self.histogram = records["histogram"].astype(np.float64)
+        self.records = records
+        self.stretch = stretch
+        self.histogram: Array = records["histogram"].astype(np.float64)
         areas = self.histogram.sum(axis=2)
-        self.background, self.foreground = areas[:, :1], areas[:, 1:]
-        self.area = self.background + self.foreground
-        self._by_level: Array = self.histogram[:, 0] + self.histogram[:, 1]
-        present = (like or self)._by_level > 0
-        low = present.argmax(axis=1, keepdims=True)
-        high = 255 - present[:, ::-1].argmax(axis=1, keepdims=True)
-        if stretch != "round":
-            is_stretched = (low < high) & (stretch == "truncate")
-            low, high = low * is_stretched, np.where(is_stretched, high, 255)
-        self.low, self.span = low, high - low
-        self.steps = np.minimum(np.maximum(_LEVELS - low, 0), self.span)
-        if stretch == "round":
-            self.steps = np.rint(ratio(self.steps * 255, self.span))
-            self.eight_bit = self.steps.astype(np.intp)
-            self.span, self.values = np.full_like(low, 255), self.steps / 255
-        else:
-            # These operations in this order: their rounding errors decide some levels in the field's numbers.
-            self.values = ((self.steps + low) / 255 - low / 255) / (high / 255 - low / 255)
-            self.eight_bit = (self.values * 255).astype(np.intp)
+        self.background: Array = areas[:, :1]
+        self.foreground: Array = areas[:, 1:]
+        self.area: Array = self.background + self.foreground
+        self.low, self._high = _stretched_range((like or self).histogram, stretch)
+        self.span: Array = np.full_like(self.low, 255) if stretch == "round" else self._high - self.low
+
+    @property
+    def is_empty_or_full(self) -> Array:
+        return (self.foreground == 0) | (self.background == 0)
+
+    @cached_property
+    def steps(self) -> Array:
+        own_span = self._high - self.low
+        steps = np.minimum(np.maximum(_LEVELS - self.low, 0), own_span)
+        return np.rint(ratio(steps * 255, own_span)) if self.stretch == "round" else steps
+
+    @cached_property
+    def values(self) -> Array:
+        """The stretched value of each level, from 0 to 1."""
+        if self.stretch == "round":
+            return self.steps / 255
+        # These operations in this order: their rounding errors decide some levels in the field's numbers.
+        low = self.low / 255
+        return ((self.steps + self.low) / 255 - low) / (self._high / 255 - low)
+
+    @cached_property
+    def eight_bit(self) -> Array:
+        """The stretched level of each level."""
+        return (self.steps if self.stretch == "round" else self.values * 255).astype(np.intp)
 
     @cached_property
     def step_sums(self) -> Array:
@@ -80,7 +108,7 @@ class Counts:
     @cached_property
     def sweep(self) -> Confusion:
         """The binary maps `stretched level >= t` for t = 0..255."""
-        from_level = np.empty_like(self.histogram)
+        from_level = np.empty_like(self.stretched_histogram)
         self.stretched_histogram[:, :, ::-1].cumsum(axis=2, out=from_level[:, :, ::-1])
         return Confusion(from_level[:, 1], from_level[:, 0], self.foreground, self.background)
 

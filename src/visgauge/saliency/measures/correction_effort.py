@@ -12,8 +12,8 @@ from visgauge.saliency.measures import Measure
 from visgauge.saliency.measures.tallies import RAW_CUT, Prediction, Scene, Tally
 
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-_RELAXATION = 5
-_TOLERANCE = 2.0
+RELAXATION = 5
+TOLERANCE = 2.0
 
 
 def _skeleton(scene: Scene) -> Array:
@@ -35,7 +35,7 @@ def unstretched_effort(prediction: Prediction) -> int:
     return effort(prediction.levels > RAW_CUT, prediction.scene)
 
 
-def effort(selected: Array, scene: Scene, relaxation: int = _RELAXATION, tolerance: float = _TOLERANCE) -> int:
+def effort(selected: Array, scene: Scene, relaxation: int = RELAXATION, tolerance: float = TOLERANCE) -> int:
     """The HCE of a binary map, with `relaxation` erosions and polygons within `tolerance` pixels."""
     crop = surroundings(selected | scene.mask.foreground, 2)
     selected, truth, bones = (

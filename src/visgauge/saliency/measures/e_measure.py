@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
 from visgauge.saliency.counts import EPSILON, Confusion, Counts
 from visgauge.saliency.measures import Measure, best_of_row
@@ -14,18 +15,41 @@ def e_measure(confusion: Confusion) -> Array:
     of pixels that agree with it. E runs from 0 to N / (N - 1) (best), so it can pass 1 on tiny images. A 1x1 image
     divides by 1. Fan et al., "Enhanced-alignment Measure for Binary Foreground Map Evaluation", IJCAI 2018.
     """
-    true_positives, false_positives, foreground, background = confusion
-    false_negatives, true_negatives = foreground - true_positives, background - false_positives
-    area = foreground + background
-    # Only four kinds of pixel occur: (selected or not) x (object or not).
-    pixels = np.array([[true_positives, false_positives], [false_negatives, true_negatives]])
-    binary = np.array([1.0, 0.0]).reshape(2, 1, 1)
-    centred_map = (binary - (true_positives + false_positives) / area)[:, None]
-    centred_mask = binary - foreground / area
-    alignment = centred_map * (2 * centred_mask) / (centred_map**2 + (centred_mask**2 + EPSILON))
-    total = ((1 + alignment) ** 2 * pixels).sum(axis=(0, 1)) / 4
-    total = np.where(foreground * background == 0, true_positives + true_negatives, total)
-    return total / np.maximum(area - 1, 1)
+    scores = np.empty(confusion.true_positives.shape)
+    _fill_scores(*map(np.ascontiguousarray, confusion), scores)
+    return scores
+
+
+@kernel((*[reads("float64", 2)] * 4, writes("float64", 2)))
+def _fill_scores(
+    true_positives: Array, false_positives: Array, foregrounds: Array, backgrounds: Array, scores: Array
+) -> None:
+    """Only four kinds of pixel occur: selected or not, on the object or off it."""
+    for image in range(len(scores)):
+        foreground = foregrounds[image, 0]
+        background = backgrounds[image, 0]
+        area = foreground + background
+        mask_mean = foreground / area
+        for threshold in range(scores.shape[1]):
+            found = true_positives[image, threshold]
+            extra = false_positives[image, threshold]
+            map_mean = (found + extra) / area
+            if foreground == 0 or background == 0:
+                total = found + background - extra
+            else:
+                total = (
+                    found * _enhanced(1 - map_mean, 1 - mask_mean)
+                    + extra * _enhanced(1 - map_mean, -mask_mean)
+                    + (foreground - found) * _enhanced(-map_mean, 1 - mask_mean)
+                    + (background - extra) * _enhanced(-map_mean, -mask_mean)
+                )
+            scores[image, threshold] = total / max(area - 1, 1)
+
+
+@helper
+def _enhanced(centred_map: float, centred_mask: float) -> float:
+    alignment = 2 * centred_map * centred_mask / (centred_map**2 + centred_mask**2 + EPSILON)
+    return (1 + alignment) ** 2 / 4
 
 
 def e_curve(counts: Counts) -> Array:

@@ -17,16 +17,16 @@ def recall(confusion: Confusion) -> Array:
     return ratio(confusion.true_positives, confusion.foreground)
 
 
-def f_measure(precisions: Array, recalls: Array) -> Array:
-    """F = 1.3 P R / (0.3 P + R), from 0 to 1 (best); 0 where P or R is 0, and so for an empty mask.
+def f_measure(precisions: Array, recalls: Array, beta_squared: float = BETA_SQUARED) -> Array:
+    """F = (1 + b) P R / (b P + R), for b = beta^2 = 0.3. From 0 to 1 (best); 0 where P or R is 0, as for an empty mask.
 
     Achanta et al., "Frequency-tuned Salient Region Detection", CVPR 2009.
     """
-    return ratio((1 + BETA_SQUARED) * precisions * recalls, BETA_SQUARED * precisions + recalls)
+    return ratio((1 + beta_squared) * precisions * recalls, beta_squared * precisions + recalls)
 
 
-def f_score(confusion: Confusion) -> Array:
-    return f_measure(precision(confusion), recall(confusion))
+def f_score(confusion: Confusion, beta_squared: float = BETA_SQUARED) -> Array:
+    return f_measure(precision(confusion), recall(confusion), beta_squared)
 
 
 def precision_curve(counts: Counts) -> Array:

@@ -1,7 +1,5 @@
 """Multi-scale IoU, which compares outlines."""
 
-from typing import Any
-
 import cv2
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -42,49 +40,60 @@ def _marked_cells(scene: Scene) -> tuple[Array, Array, Array]:
     return np.concatenate(grids, axis=None), starts, divisors
 
 
-def by_level(prediction: Prediction) -> Array:
+def by_level(levels: Array, scene: Scene, scales: int = _SCALES) -> Array:
     """The score of the binary map `level >= t`, for t = 0..256. From 0 to 1 (best); 1 for an empty mask.
 
     An edge is where a zero-padded Sobel filter responds. For cells of 1, 2, 4 ... 512 pixels, the ratio is
     (cells with an edge in both + 1) / (cells with an edge of the mask + 1), and the score is their trapezoid mean.
-    Ahmadzadeh et al., "Multiscale IoU", ICIP 2021.
+    Another number of `scales` is spread evenly over those ten. Ahmadzadeh et al., "Multiscale IoU", ICIP 2021.
     """
-    marked, starts, divisors = prediction.scene.shared(_marked_cells)
+    marked, starts, divisors = scene.shared(_marked_cells)
     changes = np.zeros((_SCALES, 257), np.int64)
-    _count_cells(np.pad(prediction.levels[::-1, ::-1] + np.uint16(1), 1), _REACHED, marked, starts, changes)
-    return np.trapezoid((changes.cumsum(axis=1) + 1) / divisors[:, None], axis=0) / (_SCALES - 1)
+    _count_cells(np.pad(levels[::-1, ::-1] + np.uint16(1), 1), _REACHED, marked, starts, changes)
+    ratios = (changes.cumsum(axis=1) + 1) / divisors[:, None]
+    return np.trapezoid(ratios[np.linspace(0, _SCALES - 1, scales, dtype=int)], axis=0) / (scales - 1)
+
+
+def _by_raw_level(prediction: Prediction) -> Array:
+    return by_level(prediction.levels, prediction.scene)
 
 
 @kernel((reads("uint16", 2), reads("uint64", 2), reads("boolean"), reads("int64"), writes("int64", 2)))
 def _count_cells(padded: Array, reached: Array, marked: Array, starts: Array, changes: Array) -> None:
     """All 256 thresholds at once, a bit for each. A row of cells is counted, and passed up, when it is complete."""
-    height, width = padded.shape[0] - 2, padded.shape[1] - 2
+    height = padded.shape[0] - 2
+    width = padded.shape[1] - 2
     cells = np.zeros((_SCALES + 1, _WORDS, width), np.uint64)
     bits = np.zeros((_WORDS, 3, width + 2), np.uint64)
     for line in range(height + 2):
         for word in range(_WORDS):
-            levels, loaded = padded[line], bits[word, line % 3]
+            levels = padded[line]
+            loaded = bits[word, line % 3]
             for column in range(width + 2):
                 loaded[column] = reached[levels[column], word]
         row = line - 2
-        for word in range(_WORDS if row >= 0 else 0):
+        if row < 0:
+            continue
+        for word in range(_WORDS):
             above = bits[word, row % 3]
             own = bits[word, (row + 1) % 3]
             below = bits[word, line % 3]
             edges = cells[0, word]
             for left in range(width):
-                middle, right = left + 1, left + 2
+                middle = left + 1
+                right = left + 2
                 down = _differ(above[left], above[middle], above[right], below[left], below[middle], below[right])
-                edges[left] = down | _differ(
-                    above[left], own[left], below[left], above[right], own[right], below[right]
-                )
-        for scale in range(_SCALES if row >= 0 else 0):
-            if (row + 1) % (1 << scale) and row + 1 < height:
+                across = _differ(above[left], own[left], below[left], above[right], own[right], below[right])
+                edges[left] = down | across
+        for scale in range(_SCALES):
+            is_complete = (row + 1) % (1 << scale) == 0 or row + 1 == height
+            if not is_complete:
                 break
             columns = ((width - 1) >> scale) + 1
             is_marked = marked[starts[scale] + (row >> scale) * columns :]
             for word in range(_WORDS):
-                edges, coarser = cells[scale, word], cells[scale + 1, word]
+                edges = cells[scale, word]
+                coarser = cells[scale + 1, word]
                 for column in range(columns):
                     if is_marked[column]:
                         _add_runs(edges[column], changes[scale, 64 * word :])
@@ -93,14 +102,18 @@ def _count_cells(padded: Array, reached: Array, marked: Array, starts: Array, ch
 
 
 @helper
-def _differ(one: Any, two: Any, three: Any, four: Any, five: Any, six: Any) -> Any:
+def _differ(
+    one: np.uint64, two: np.uint64, three: np.uint64, four: np.uint64, five: np.uint64, six: np.uint64
+) -> np.uint64:
     """Bit by bit, whether one + 2 two + three differs from four + 2 five + six."""
-    first, second = one & three, four & six
+    first = one & three
+    second = four & six
     return (one ^ three ^ four ^ six) | (two ^ first ^ five ^ second) | ((two & first) ^ (five & second))
 
 
 @helper
-def _add_runs(word: Any, changes: Array) -> None:
+def _add_runs(word: np.uint64, changes: Array) -> None:
+    """Add 1 where each run of set bits starts, and take 1 away after its end."""
     one = np.uint64(1)
     for ends, offset, sign in ((word & ~(word << one), 0, 1), (word & ~(word >> one), 1, -1)):
         while ends:
@@ -108,7 +121,7 @@ def _add_runs(word: Any, changes: Array) -> None:
             ends &= ends - one
 
 
-_TALLY = Tally("msiou_by_level", 257, by_level)
+_TALLY = Tally("msiou_by_level", 257, _by_raw_level)
 
 
 def curve(counts: Counts) -> Array:

@@ -15,19 +15,19 @@ def area_under_curve(counts: Counts) -> Array:
     """
     at_level = counts.stretched_histogram
     darker = counts.background - counts.sweep.false_positives + at_level[:, 0] / 2
-    return np.vecdot(at_level[:, 1], darker)[:, None] / (counts.foreground * counts.background + _undefined(counts))
+    return np.vecdot(at_level[:, 1], darker)[:, None] / _if_defined(counts.foreground * counts.background, counts)
 
 
 def true_positive_rate(counts: Counts) -> Array:
-    return counts.sweep.true_positives / (counts.foreground + _undefined(counts))
+    return counts.sweep.true_positives / _if_defined(counts.foreground, counts)
 
 
 def false_positive_rate(counts: Counts) -> Array:
-    return counts.sweep.false_positives / (counts.background + _undefined(counts))
+    return counts.sweep.false_positives / _if_defined(counts.background, counts)
 
 
-def _undefined(counts: Counts) -> Array:
-    return np.where(counts.foreground * counts.background == 0, np.nan, 0)
+def _if_defined(divisor: Array, counts: Counts) -> Array:
+    return np.where(counts.is_empty_or_full, np.nan, divisor)
 
 
 _CITATION = (

@@ -7,40 +7,35 @@ import cv2
 import numpy as np
 
 from visgauge.arrays import Array
-from visgauge.saliency.blocks.maps import as_bytes, components, surroundings
+from visgauge.saliency.blocks.maps import components, surroundings
 from visgauge.saliency.counts import Confusion, Counts
 from visgauge.saliency.measures import Measure
+from visgauge.saliency.measures.absolute_error import mean_absolute_error
 from visgauge.saliency.measures.count_family import FAMILIES, FORMS, F, Family
-from visgauge.saliency.measures.tallies import Column, Prediction, Scene, Tally
+from visgauge.saliency.measures.tallies import Box, Column, Prediction, Scene, Tally
 
 SMALLEST_OBJECT = 50
-Box = tuple[slice, slice]
+_WHOLE = (slice(None), slice(None))
 
 
 def objects(scene: Scene) -> tuple[Array, Array]:
     """Each 4-connected component's (left, top, width, height, area), and its centre."""
-    rows, columns = crop = surroundings(scene.mask.foreground, 1)
-    _, boxes, centres = components(scene.mask.foreground[crop])
+    rows, columns = surroundings(scene.mask.foreground, 1)
+    _, boxes, centres = components(scene.mask.foreground[rows, columns])
     return boxes + np.array([columns.start, rows.start, 0, 0, 0]), centres + np.array([columns.start, rows.start])
 
 
 def object_boxes(scene: Scene) -> list[Box]:
     """Of the components with at least 50 pixels, or else of the largest ones."""
     boxes = scene.shared(objects)[0]
-    kept = boxes[boxes[:, 4] >= min(SMALLEST_OBJECT, boxes[:, 4].max(initial=0))]
+    areas = boxes[:, cv2.CC_STAT_AREA]
+    kept = boxes[areas >= min(SMALLEST_OBJECT, areas.max(initial=0))]
     return [(slice(top, top + height), slice(left, left + width)) for left, top, width, height, _ in kept.tolist()]
 
 
-def _histogram(levels: Array, foreground: Array, where: Array | None = None) -> Array:
-    return cv2.calcHist([as_bytes(foreground), levels], [0, 1], where, [2, 256], [0, 2, 0, 256]).astype(np.int64)
-
-
-def _box_histograms(prediction: Prediction) -> Array:
+def _scored_boxes(scene: Scene) -> list[Box]:
     """With no object, the one box is the image."""
-    boxes, foreground = prediction.scene.shared(object_boxes), prediction.scene.mask.foreground
-    return np.array(
-        [_histogram(prediction.levels[box], foreground[box]) for box in boxes] or prediction.counts.histogram
-    )
+    return scene.shared(object_boxes) or [_WHOLE]
 
 
 def size_invariant_error(prediction: Prediction) -> float:
@@ -48,25 +43,27 @@ def size_invariant_error(prediction: Prediction) -> float:
 
     From 0 (best) to 1. With nothing outside, that term is dropped. An empty mask has its ordinary MAE.
     """
-    boxes = prediction.scene.shared(object_boxes)
-    histograms = prediction.shared(_box_histograms)
-    counts = prediction.counts
-    inside = histograms[0]
-    if len(boxes) > 1:
+    boxes = _scored_boxes(prediction.scene)
+    errors = np.array([prediction.total_error(box) for box in boxes])
+    areas = np.array([prediction.levels[box].size for box in boxes])
+    if len(boxes) == 1:
+        error_inside = errors[0]
+        area_inside = areas[0]
+    else:
+        # Boxes may overlap.
         covered = np.zeros(prediction.levels.shape, np.uint8)
         for box in boxes:
             covered[box] = 1
-        inside = _histogram(prediction.levels, prediction.scene.mask.foreground, covered)
-    errors, outside = np.abs(counts.values - [[0], [1]]), counts.histogram[0] - inside
-    by_box = (histograms * errors).sum(axis=(1, 2)) / histograms.sum(axis=(1, 2))
-    return (by_box.sum() + (outside * errors).sum() / inside.sum()) / (len(by_box) + outside.sum() / inside.sum())
+        error_inside = prediction.total_error(_WHOLE, covered)
+        area_inside = np.count_nonzero(covered)
+    area = prediction.levels.size
+    error_outside = max(mean_absolute_error(prediction.counts)[0, 0] * area - error_inside, 0)
+    weight_outside = (area - area_inside) / area_inside
+    return float(((errors / areas).sum() + error_outside / area_inside) / (len(boxes) + weight_outside))
 
 
-def _box_counts(prediction: Prediction) -> Counts:
-    """Each box as an image of the full size, in which map and mask are 0 outside it."""
-    histograms, whole = prediction.shared(_box_histograms).copy(), prediction.counts
-    histograms[:, 0, whole.low[0, 0]] += prediction.levels.size - histograms.sum(axis=(1, 2))
-    return Counts({"histogram": histograms}, whole.stretch, like=whole)
+def box_counts(prediction: Prediction) -> Counts:
+    return prediction.within(_scored_boxes(prediction.scene))
 
 
 @dataclass(frozen=True)
@@ -76,7 +73,7 @@ class _OverBoxes:
     score: Callable[[Confusion], Array]
 
     def __call__(self, prediction: Prediction) -> list[float]:
-        counts = prediction.shared(_box_counts)
+        counts = prediction.shared(box_counts)
         return [form.reduce(self.score(form.thresholds(counts))).mean() for form in FORMS.values()]
 
 

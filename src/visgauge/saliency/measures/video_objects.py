@@ -9,6 +9,7 @@ from visgauge.arrays import Array
 from visgauge.saliency.counts import Counts
 from visgauge.saliency.measures import Measure, bit_rows
 from visgauge.saliency.measures.count_family import intersection_over_union
+from visgauge.saliency.measures.f_measure import f_measure
 from visgauge.saliency.measures.tallies import Prediction, Scene, Tally
 
 _SHARE_OF_DIAGONAL = 0.008
@@ -57,7 +58,7 @@ def boundary_f(prediction: Prediction) -> float:
         return 1.0 if true_length == found_length else 0.0
     precision = bit_rows.area(found & near_truth) / found_length
     recall = bit_rows.area(truth & near_found) / true_length
-    return 2 * precision * recall / (precision + recall) if precision else 0.0
+    return float(f_measure(np.asarray(precision), np.asarray(recall), beta_squared=1))
 
 
 _TALLY = Tally("outline_f", 1, boundary_f)
