@@ -7,14 +7,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from visgauge._runtime.compiling import helper, kernel, reads, writes
+from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
 
-_VALUE_TYPES = ("uint8", "float32", "float64")
-WORDS_AT_ONCE = 4
-COLUMNS_AT_ONCE = 4
-_L1_TILE = 512
-_SEARCH_STRIDE = 64
+_FLOAT_TYPES = ("float32", "float64")
+_VALUE_TYPES = ("uint8", *_FLOAT_TYPES)
 _CACHE_LINE = 64
 _PAIRS_AHEAD = 8
 
@@ -79,129 +76,77 @@ def pair_hamming(table: Array, firsts: Array, seconds: Array, out: Array) -> Non
         out[pair] = total
 
 
-@kernel(*((reads(kind, 2), reads("int32"), reads("float64"), "float64", writes("float32", 2)) for kind in _VALUE_TYPES))
-def centre_rows(table: Array, rows: Array, centre: Array, scale: float, out: Array) -> bool:
-    """Start each row of `out` with (row - centre) x scale. Returns whether the differences are exact whole numbers."""
-    is_whole = True
-    for index in range(len(rows)):
-        values, centred = table[rows[index]], out[index]
+@kernel(
+    *((reads(kind, 2), reads("int32"), reads("float64"), writes(kind), writes(kind)) for kind in _FLOAT_TYPES),
+    reorder=True,
+)
+def survey_rows(table: Array, rows: Array, centre: Array, lowest: Array, highest: Array) -> float:
+    """Widen each column's range to hold some rows. Returns their largest squared distance from the centre."""
+    farthest = 0.0
+    for row in rows:
+        values, squares = table[row], 0.0
         for column in range(len(values)):
-            centred[column] = (values[column] - centre[column]) * scale
-        if is_whole and table.itemsize > 1:
-            for column in range(len(values)):
-                value, middle = np.float64(values[column]), centre[column]
-                is_whole &= (value == middle) | ((np.floor(value) == value) & (np.floor(middle) == middle))
-    return is_whole
+            value = values[column]
+            lowest[column] = min(lowest[column], value)
+            highest[column] = max(highest[column], value)
+            squares += (value - centre[column]) ** 2
+        farthest = max(farthest, squares)
+    return farthest
 
 
-@kernel((reads("float32", 2), reads("float32", 2), writes("float32", 2)))
-def block_l1(queries: Array, transposed: Array, out: Array) -> None:
-    """L1 distances from each query to each column of `transposed`. The width is a multiple of four."""
-    for start in range(0, out.shape[1], _L1_TILE):
-        for row in range(len(queries)):
-            query, totals = queries[row], out[row, start : start + _L1_TILE]
-            totals[:] = 0
-            for at in range(0, len(query), COLUMNS_AT_ONCE):
-                first, second = transposed[at, start:], transposed[at + 1, start:]
-                third, fourth = transposed[at + 2, start:], transposed[at + 3, start:]
-                one, two, three, four = query[at], query[at + 1], query[at + 2], query[at + 3]
-                for column in range(len(totals)):
-                    half = abs(first[column] - one) + abs(second[column] - two)
-                    totals[column] += half + (abs(third[column] - three) + abs(fourth[column] - four))
+_GRID = (reads("int32"), reads("float64"), "float64", "boolean")
 
 
-@kernel((reads("uint64", 2), reads("uint64", 2), writes("float32", 2)))
-def block_hamming(queries: Array, transposed: Array, out: Array) -> None:
-    """Hamming distances from each query to each column of `transposed`. The width is a multiple of four words."""
-    for row in range(len(queries)):
-        query, totals = queries[row], out[row]
-        totals[:] = 0
-        for at in range(0, len(query), WORDS_AT_ONCE):
-            first, second, third, fourth = transposed[at], transposed[at + 1], transposed[at + 2], transposed[at + 3]
-            one, two, three, four = query[at], query[at + 1], query[at + 2], query[at + 3]
-            for column in range(len(totals)):
-                bits = _count_bits(first[column] ^ one) + _count_bits(second[column] ^ two)
-                bits += _count_bits(third[column] ^ three) + _count_bits(fourth[column] ^ four)
-                totals[column] += np.float32(np.int32(bits))
+@kernel(
+    *(
+        (reads(kind, 2), *_GRID, writes(whole, 2), writes("float64"), writes("int32", 2))
+        for kind in _VALUE_TYPES
+        for whole in ("uint8", "int16")
+    ),
+    reorder=True,
+)
+def round_rows(
+    table: Array, rows: Array, origin: Array, factor: float, is_l2: bool, out: Array, radii: Array, sums: Array
+) -> None:
+    """Start each row of `out` with round((row - origin) x factor).
 
-
-@helper
-def _least(values: Array) -> np.float32:
-    """The least value, or 0 if that is negative. Floats from 0 up order as their bits do, and those vectorise."""
-    bits = values.view(np.int32)
-    least = bits[0]
-    for column in range(len(bits)):
-        least = min(least, bits[column])
-    return np.int32(max(least, 0)).view(np.float32)
-
-
-@helper
-def _list_between(values: Array, low: Any, high: Any, owner: int, listed: Array, length: int, most: int) -> int:
-    """Append (owner, column) to `listed` for the first `most` values from low to high. Returns its new length."""
-    full = length + most
-    for start in range(0, len(values), _SEARCH_STRIDE):
-        part = values[start : start + _SEARCH_STRIDE]
-        found = np.int32(0)
-        for column in range(len(part)):
-            found = np.int32(found + np.int32((part[column] >= low) & (part[column] <= high)))
-        for column in range(len(part) if found else 0):
-            if low <= part[column] <= high:
-                listed[0, length], listed[1, length] = owner, start + column
-                length += 1
-                if length == full:
-                    return length
-    return length
-
-
-@kernel((reads("float32", 2), "float64", reads("float64"), "boolean", writes("int32", 2)))
-def list_nearest(block: Array, growth: float, margins: Array, exact: bool, listed: Array) -> int:
-    """List (row, column) for each value up to growth x its row's least + margin; if `exact`, only the first least."""
-    length = 0
-    for row in range(len(block)):
-        values = block[row]
-        least = _least(values)
-        limit, most = (least, 1) if exact else (np.float32(growth * least + margins[row]), len(values))
-        length = _list_between(values, np.float32(-np.inf), limit, row, listed, length, most)
-    return length
-
-
-@kernel((reads("float32", 2), writes("float32", 2)), reorder=True)
-def two_least(block: Array, found: Array) -> None:
-    """Lower `found`, the least and the second least value of each column so far, by the block's rows."""
-    least, second = found[0], found[1]
-    for row in range(len(block)):
-        values = block[row]
-        for column in range(len(values)):
-            value, known = values[column], least[column]
-            least[column] = min(known, value)
-            second[column] = min(second[column], max(known, value))
-
-
-@kernel((reads("float32", 2), reads("float32", 3), "boolean", writes("int64", 3), writes("int32", 2)))
-def count_below(block: Array, bands: Array, exact: bool, counts: Array, listed: Array) -> int:
-    """For each (low, high) in a row's bands, add the number of its values under low, and of those up to high.
-
-    Unless `exact`, the values inside a band are in doubt: they are not counted, but listed as (band, column).
+    `radii` gets the L2 or L1 length by which each row moved, and `sums` the sums of its new values and their squares.
     """
-    length = 0
-    for row in range(len(block)):
-        values = block[row]
-        least = _least(values)
-        for band in range(bands.shape[1]):
-            low, high = bands[row, band, 0], bands[row, band, 1]
-            if high < least:
-                continue
-            under = up_to = np.int32(0)
-            for column in range(len(values)):
-                under = np.int32(under + np.int32(values[column] < low))
-                up_to = np.int32(up_to + np.int32(values[column] <= high))
-            counts[row, band, 0] += under
-            counts[row, band, 1] += up_to if exact else under
-            if up_to > under and not exact:
-                length = _list_between(
-                    values, low, high, row * bands.shape[1] + band, listed, length, int(up_to - under)
-                )
-    return length
+    for index in range(len(rows)):
+        values, rounded = table[rows[index]], out[index]
+        moved_squares = moved = 0.0
+        total = squares = np.int32(0)
+        for column in range(len(values)):
+            if table.itemsize == 1:
+                whole = np.int32(values[column])
+            else:
+                scaled = (values[column] - origin[column]) * factor
+                whole = np.int32(np.rint(scaled))
+                moved += abs(scaled - whole)
+                moved_squares += (scaled - whole) ** 2
+            rounded[column] = whole
+            total = np.int32(total + whole)
+            squares = np.int32(squares + whole * whole)
+        radii[index] = np.sqrt(moved_squares) if is_l2 else moved
+        sums[0, index] = total
+        sums[1, index] = squares
+
+
+@kernel((reads("int32"), reads("int32"), reads("float64"), writes("int32"), writes("float64")))
+def keep_least(owners: Array, columns: Array, distances: Array, nearest: Array, least: Array) -> None:
+    """Lower each owner's least distance, and note its column. The first of equal ones stays."""
+    for index, owner in enumerate(owners):
+        if distances[index] < least[owner]:
+            least[owner] = distances[index]
+            nearest[owner] = columns[index]
+
+
+@kernel((reads("int32"), reads("float64"), reads("float64"), writes("int64", 2)))
+def count_settled(owners: Array, distances: Array, thresholds: Array, counts: Array) -> None:
+    """Add to each owner's counts its distances that are under its threshold, and those that are not over it."""
+    for index, owner in enumerate(owners):
+        counts[owner, 0] += distances[index] < thresholds[owner]
+        counts[owner, 1] += distances[index] <= thresholds[owner]
 
 
 @kernel((reads("float64"), reads("float64"), writes("int64", 2)))

@@ -56,8 +56,12 @@ class Rows(NamedTuple):
                 "the Hamming distance needs bits (two values, such as 0 and 1) or bits packed into whole numbers (of "
                 f"8, 16, 32 or 64 bits), but it holds other values, from {lowest:g} to {highest:g}"
             )
+        # Small signed numbers become bytes, whose many ties need no settling. A shift changes no distance.
+        is_small = np.iinfo(np.int8).min <= lowest < 0 and highest <= np.iinfo(np.int8).max
+        if is_small and (signed := _converted(rows, np.int8)) is not None:
+            rows = signed.view(np.uint8) + np.uint8(-lowest)
         kind = rows.dtype if rows.dtype == np.uint8 else np.result_type(rows.dtype, np.float32)
-        return Space(np.ascontiguousarray(rows, kind), distance, max(highest, -lowest))
+        return Space(np.ascontiguousarray(rows, kind), distance)
 
     def _has_two_values(self) -> bool:
         # The first row rules most descriptors out at little cost.

@@ -92,8 +92,7 @@ class Loader:
             table[part] = normaliser(self._unpacked(rows[part]))
 
         list(self._workers.map(normalise, range(0, len(rows), _ROWS_AT_ONCE)))
-        magnitude = 1.0 if normaliser.settings.l2 else max(table.max(), -table.min())
-        return Space(table, normalised_distance(self.distance), magnitude)
+        return Space(table, normalised_distance(self.distance))
 
     def _store(self, index: int, image: int, name: str, stack: Rows) -> None:
         (rows, columns), patches = stack.values.shape, self.layout.patches[index]

@@ -9,7 +9,8 @@ from visgauge._runtime.workers import Workers
 from visgauge.arrays import Array
 from visgauge.hpatches.data.layouts import IMAGES, TARGETS, Layout, groups
 from visgauge.hpatches.data.task_lists import TaskLists
-from visgauge.hpatches.distances.spaces import Queries, Space
+from visgauge.hpatches.distances.search import Search
+from visgauge.hpatches.distances.spaces import Space
 from visgauge.hpatches.patch_benchmark.protocols import Protocol
 from visgauge.hpatches.patch_benchmark.tasks import Cell, Measured
 from visgauge.hpatches.patch_benchmark.tasks.ranking import precision_sum, rank_list, tie_gap
@@ -39,12 +40,13 @@ def _match(protocol: Protocol, layout: Layout, space: Space, sequence: int) -> A
     A match is right if it has the reference patch's index. Recall is measured against all N patches, so AP never
     exceeds the share of right matches. There is no mutual check and no ratio test. Balntas et al., CVPR 2017.
     """
-    references = layout.rows(sequence, np.arange(layout.patches[sequence]))
-    queries = Queries(space, references)
+    patches = np.arange(layout.patches[sequence], dtype=np.int32)
+    references = layout.rows(sequence, patches)
+    search = Search(space, np.concatenate([layout.in_image(references, image) for image in range(IMAGES)]))
     rows = []
     for image in range(1, IMAGES):
-        nearest, distances = queries.nearest(layout.in_image(references, image))
-        is_right = nearest == np.arange(len(references))
+        nearest, distances = search.nearest(patches, patches + image * len(patches))
+        is_right = nearest == patches
         ranking = tied = rank_list(distances, is_right, "grouped")
         if protocol.matching_ties == "listed":
             ranking = rank_list(distances, is_right, "listed")

@@ -1,7 +1,6 @@
 """Patch retrieval: a reference patch looks for its five counterparts in a pool of distractors."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -12,7 +11,8 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError
 from visgauge.hpatches.data.layouts import IMAGES, LEVELS, TARGETS, Layout, groups
 from visgauge.hpatches.data.task_lists import TaskLists
-from visgauge.hpatches.distances.spaces import Queries, Space
+from visgauge.hpatches.distances.search import Search
+from visgauge.hpatches.distances.spaces import Space
 from visgauge.hpatches.patch_benchmark.protocols import Protocol
 from visgauge.hpatches.patch_benchmark.tasks import Cell, Measured
 from visgauge.hpatches.patch_benchmark.tasks.ranking import Ranking, precision_sum, tie_gap
@@ -44,19 +44,21 @@ class Retrieval:
         self._last_level = level
 
     def finish(self) -> Measured:
-        space = replace(self._last_level, table=self._last_level.table[self._rows])
+        space = self._last_level
         to_positives = np.stack([found * (worth / space.worth) for found, worth in self._to_positives], axis=1)
         jobs = []
         for sequence in range(len(self._layout.patches)):
             is_own = self._owners == sequence
             queries = np.flatnonzero(is_own & self._is_query).astype(np.int32)
             jobs.append((queries, to_positives[queries], np.flatnonzero(~is_own & ~self._is_query).astype(np.int32)))
-        sums, gaps = zip(*self._workers.map(partial(_retrieve, self._protocol, space), jobs), strict=True)
+        sums, gaps = zip(
+            *self._workers.map(partial(_retrieve, self._protocol, Search(space, self._rows)), jobs), strict=True
+        )
         kept = {"retrieval_ap_sums": np.array(sums), "retrieval_queries": np.array([len(job[0]) for job in jobs])}
         return Measured(kept, sum(gaps) / len(to_positives))
 
 
-def _retrieve(protocol: Protocol, space: Space, job: tuple[Array, Array, Array]) -> tuple[Array, float]:
+def _retrieve(protocol: Protocol, search: Search, job: tuple[Array, Array, Array]) -> tuple[Array, float]:
     """Sum the APs of one sequence's queries, by level and by pool size; the last pool holds every distractor.
 
     A pool of size k is the five positives and the first k - 5 distractors from other sequences, or all of those if
@@ -65,10 +67,9 @@ def _retrieve(protocol: Protocol, space: Space, job: tuple[Array, Array, Array])
     rows, to_positives, distractors = job
     if not len(rows):
         return np.zeros((len(LEVELS), len(POOL_SIZES) + 1)), 0.0
-    queries = Queries(space, rows)
     thresholds = to_positives.reshape(len(rows), -1)
     ends = [0, *(size - TARGETS for size in POOL_SIZES), None]
-    added = [queries.count_closer(distractors[start:stop], thresholds) for start, stop in pairwise(ends)]
+    added = [search.count_closer(rows, distractors[start:stop], thresholds) for start, stop in pairwise(ends)]
     counts = np.cumsum(added, axis=0).reshape(-1, *to_positives.shape, 2)
     positives_through = (to_positives[..., None, :] <= to_positives[..., None]).sum(axis=-1)
     ranking = Ranking(counts[..., 0], counts[..., 1], positives_through)

@@ -1,11 +1,19 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given, strategies
+from llvmlite import binding
 
 from tests.hpatches import reference
-from visgauge.hpatches.distances import integer_blocks
-from visgauge.hpatches.distances import spaces as distances
-from visgauge.hpatches.distances.spaces import Queries, Space, pack_bits
+from visgauge.hpatches.distances import search
+from visgauge.hpatches.distances.rows import MAX_WIDTH
+from visgauge.hpatches.distances.search import Search
+from visgauge.hpatches.distances.spaces import Space, pack_bits
 
 
 def near_ties(random, shape):
@@ -45,20 +53,22 @@ def check(space, queries, expected):
     matrix = space.between(np.repeat(rows, len(candidates)), np.tile(candidates, len(rows))).reshape(queries, -1)
     np.testing.assert_allclose(matrix, expected, rtol=1e-13)
 
-    nearest, found = Queries(space, rows).nearest(candidates)
+    nearest, found = Search(space).nearest(rows, candidates)
     np.testing.assert_array_equal(nearest, matrix.argmin(axis=1))
     np.testing.assert_array_equal(found, matrix.min(axis=1))
-    np.testing.assert_equal(Queries(space, rows).mutual(candidates)[:2], reference.mutual(matrix))
+    np.testing.assert_equal(Search(space).mutual(rows, candidates)[:2], reference.mutual(matrix))
+    second = np.sort(np.pad(matrix, [(0, 0), (0, 1)], constant_values=np.inf))[:, 1]
+    np.testing.assert_array_equal(Search(space).nearest(rows, candidates, skipped=nearest)[1], second)
 
     on_a_candidate = matrix[:, :4]
     thresholds = np.hstack([on_a_candidate, np.nextafter(on_a_candidate, 0), np.nextafter(on_a_candidate, np.inf)])
-    counts = Queries(space, rows).count_closer(candidates, thresholds)
+    counts = Search(space).count_closer(rows, candidates, thresholds)
     np.testing.assert_array_equal(counts[..., 0], (matrix[:, None] < thresholds[..., None]).sum(axis=2))
     np.testing.assert_array_equal(counts[..., 1], (matrix[:, None] <= thresholds[..., None]).sum(axis=2))
 
 
 def check_table(table, queries, distance):
-    space = Space(table, distance, float(np.abs(table).max()))
+    space = Space(table, distance)
     check(space, queries, reference.distances(table[:queries], table[queries:], distance))
 
 
@@ -73,7 +83,7 @@ def test_ranks_equal_those_of_float64(kind, distance, size, seed):
 @pytest.mark.parametrize("distance", ["l2", "l1"])
 @pytest.mark.parametrize("kind", ["many ties", "near ties", "float32"])
 def test_many_blocks_and_tiles_give_the_same(monkeypatch, kind, distance):
-    monkeypatch.setattr(distances, "_BLOCK_SIZE", 9000)
+    monkeypatch.setattr(search, "_DOUBTS_AT_ONCE", 100)
     check_table(TABLES[kind](np.random.default_rng(0), (2500, 9)), 47, distance)
 
 
@@ -88,32 +98,47 @@ def test_hamming_counts_differing_bits(size, seed, one_per_column):
 
 
 @pytest.mark.parametrize("distance", ["l2", "l1"])
-@given(strategies.integers(1, 12), strategies.integers(16, 70), strategies.integers(1, 200), seeds)
-def test_blocks_of_integers_are_exact_up_to_their_extents(distance, queries, candidates, width, seed):
-    random = np.random.default_rng(seed)
-    rows = random.normal(size=(queries + candidates, width))
-    rows[queries] = -rows[0]
-    rows /= np.linalg.norm(rows, {"l2": 2, "l1": np.inf}[distance], axis=1, keepdims=True)
-    first = (rows[:queries] * integer_blocks.QUERY_EXTENT[distance]).astype(np.float32)
-    second = (rows[queries:] * integer_blocks.CANDIDATE_EXTENT[distance]).astype(np.float32)
-    out = np.empty((queries, candidates), np.float32)
-    operands = (
-        integer_blocks.as_queries(first, width, 1, distance),
-        integer_blocks.as_candidates(second, width, 1, distance),
-    )
-    integer_blocks.block(*operands, distance == "l2", 0.25, out)
-    expected = reference.distances(np.rint(first), np.rint(second), distance) / 4
-    np.testing.assert_array_equal(out, expected.astype(np.float32))
-
-
-@pytest.mark.parametrize("distance", ["l2", "l1"])
-@pytest.mark.parametrize("is_fast", [True, False])
-@given(strategies.integers(2, 130), strategies.sampled_from([1e-3, 1e-5, 1e-9]), seeds)
-def test_candidates_closer_together_than_a_rounding_step(distance, is_fast, width, gap, seed):
+@given(strategies.integers(2, 130), strategies.sampled_from([1e-2, 1e-3, 1e-5, 1e-9]), seeds)
+def test_candidates_closer_together_than_a_step_of_the_grid(distance, width, gap, seed):
     random = np.random.default_rng(seed)
     table = random.normal(size=(120, width))
     table[40:] = table[random.integers(0, 40, 8)].repeat(10, axis=0) + random.choice([0, 0.5])
     table[40:] += gap * random.normal(size=(80, width))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(integer_blocks, "IS_FAST", is_fast)
-        check_table(table, 40, distance)
+    check_table(table, 40, distance)
+
+
+@pytest.mark.parametrize("distance", ["l2", "l1"])
+@pytest.mark.parametrize("kind", [np.uint8, np.float32])
+def test_opposite_corners_of_the_widest_rows_do_not_overflow(distance, kind):
+    table = np.repeat(np.array([[0], [255], [255], [0], [1], [254]], kind), MAX_WIDTH, axis=1)
+    check_table(table, 2, distance)
+
+
+def check_every_operation():
+    for kind in ("bytes", "float32", "near ties"):
+        for distance in ("l2", "l1"):
+            check_table(TABLES[kind](np.random.default_rng(0), (200, 37)), 53, distance)
+    table = TABLES["bytes"](np.random.default_rng(0), (200, 37))
+    expected = reference.distances(table[:53], table[53:], "hamming")
+    check(Space(pack_bits(table, one_per_column=False), "hamming"), 53, expected)
+
+
+@pytest.mark.parametrize("needed", [(), ("avx2",), ("avx2", "avxvnni")])
+def test_other_processors_give_the_same(needed):
+    if not all(binding.get_host_cpu_features().get(name) for name in needed):
+        pytest.skip(f"This processor lacks one of {needed}.")
+    target = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ",".join(f"+{name}" for name in needed)}
+    code = f"""
+from tests.hpatches.distances.test_search import check_every_operation
+from visgauge.hpatches.distances import tiles
+assert tiles.MULTIPLIES_BYTES == {"avxvnni" in needed}
+check_every_operation()
+"""
+    subprocess.run([sys.executable, "-c", code], env=os.environ | target, cwd=Path(__file__).parents[3], check=True)
+
+
+def test_only_the_public_names_of_numba_are_used():
+    sources = Path(search.__file__).parents[1].rglob("*.py")
+    assert [
+        path.name for path in sources if re.search(r"numba\.(core|cpython|np)|context\.\w+\(", path.read_text())
+    ] == []
