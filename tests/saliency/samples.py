@@ -27,6 +27,9 @@ def awkward_pairs(draw, largest=30):
     levels = random.choice(palette, shape)
     if draw(strategies.booleans()):
         levels[random.random(shape) < 0.97] = palette.min()
+    if levels.max() == 1:
+        # That would be read as a binary map.
+        levels *= 2
     return levels, mask
 
 

@@ -2,43 +2,74 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from visgauge.cli import analysis, prediction, scoring
 from visgauge.cli.group import Group
 
-if TYPE_CHECKING:
-    pass
-
 app = Group(no_args_is_help=True, help="Salient object detection.")
 
 
 @app.command()
 def evaluate(
-    masks: Annotated[Path, typer.Argument(help="A folder of masks, or a folder of such folders.")],
+    masks: Annotated[
+        str,
+        typer.Argument(
+            help="A folder of masks, a folder of such folders, a pattern such as 'gt/{dataset}/{image}.png', "
+            "or NAME=PATH."
+        ),
+    ],
     predictions: Annotated[
-        list[Path],
+        list[str],
         typer.Argument(
             help="A folder of maps for each method, with a subfolder per dataset if there are several; "
-            "or one folder of <name>_<MODEL>.png for many models."
+            "a pattern such as 'out/{method}_{dataset}/{image}.png'; or NAME=PATH."
         ),
     ],
     protocol: Annotated[str, typer.Option(metavar="NAME", help="modern, borji2015 or modern-unstretched.")] = "modern",
     measures: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="A,B", help="Such as mae,max_f or default,salcut_f,max_iou. Default: the protocol's usual ones."
+            metavar="A,B",
+            help="Such as mae,max_f or default,max_iou, or a field's usual set: sod, cod, dis, polyp or video. "
+            "Default: the protocol's usual ones.",
         ),
     ] = None,
-    images: scoring.Images = None,
+    average: Annotated[
+        Literal["images", "groups", "videos"] | None,
+        typer.Option(
+            help="For images in a folder per group: count every image once, or every group, "
+            "or every video without its first and last frame."
+        ),
+    ] = None,
+    labels: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A CSV file of image, label and optionally dataset. Each label is a subset."),
+    ] = None,
+    images: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIR", help="The photos, or their pattern: for some measures, and for a report's examples."
+        ),
+    ] = None,
     save_cuts: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write salcut_f's masks as DIR/<method>/<dataset>/<name>.png.")
+    ] = None,
+    alias: Annotated[
+        list[str] | None, typer.Option(metavar="OTHER=NAME", help="Another spelling of a dataset. It can be repeated.")
     ] = None,
     allow_missing: Annotated[
         bool, typer.Option("--allow-missing", help="Score all methods on the images that all of them have.")
     ] = False,
+    allow_missing_datasets: Annotated[
+        bool, typer.Option("--allow-missing-datasets", help="Let a method lack a whole dataset. No image is dropped.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show which files would be scored, and read none of them.")
+    ] = False,
+    as_is: scoring.AsIs = False,
     format: scoring.Format = "table",
     out: scoring.Out = None,
     workers: scoring.WorkerCount = None,
@@ -47,15 +78,34 @@ def evaluate(
     """Score saliency maps against masks."""
     from visgauge import saliency
 
+    if dry_run:
+        found = saliency.find(
+            masks,
+            predictions,
+            images=images,
+            aliases=alias or (),
+            average=average,
+            allow_missing=allow_missing,
+            allow_missing_datasets=allow_missing_datasets,
+            check=False,
+        )
+        print(found, flush=True)
+        found.check()
+        return
     evaluation = partial(
         saliency.evaluate,
         masks,
         predictions,
         protocol=protocol,
         measures=measures,
+        average=average,
+        labels=labels,
         images=images,
         save_cuts=save_cuts,
+        aliases=alias or (),
         allow_missing=allow_missing,
+        allow_missing_datasets=allow_missing_datasets,
+        as_is=as_is,
         workers=workers,
         scheduler=scheduler,
         progress=True,

@@ -3,6 +3,7 @@ from .analysis.methods import breakdown as breakdown
 from .analysis.methods import extremes as extremes
 from .analysis.methods import rank as rank
 from .cut import saliency_cut as saliency_cut
+from .data.finding import find as find
 from .models import MODELS as MODELS
 from .prediction.running import predict as predict
 from .prediction.running import predict_folder as predict_folder

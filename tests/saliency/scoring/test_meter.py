@@ -112,7 +112,7 @@ def test_score_refuses_a_batch():
 
 def test_a_mask_that_counts_as_empty_gives_a_warning():
     with pytest.warns(UserWarning, match="counts as empty"):
-        saliency.score(MAPS[0], MASKS[0] // 100)
+        saliency.score(MAPS[0], MASKS[0] // 3)
 
 
 def test_a_mistyped_measure_gets_a_suggestion():

@@ -2,95 +2,131 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from visgauge._files.images import encode, read_image, rgb_photo
 from visgauge._files.outputs import Job, check_apart, read_journal
 from visgauge._files.paths import PathLike, absolute, folder_name
-from visgauge._runtime import compiling
-from visgauge._runtime.cluster import spread
-from visgauge._runtime.workers import Workers, processes, threads
+from visgauge._runtime.workers import Workers, parallel
 from visgauge.arrays import Array
-from visgauge.errors import InputError, blaming, some_of
+from visgauge.errors import InputError, refuse_implausible, some_of
 from visgauge.results import Dataset, Entry, Result
-from visgauge.saliency.data.folders import DatasetFolder, find
+from visgauge.saliency.data.finding import Aliases, Places, find
+from visgauge.saliency.data.found import FoundDataset, FoundMethod
+from visgauge.saliency.data.labels import read_labels
 from visgauge.saliency.data.layouts import read_mask
-from visgauge.saliency.data.photos import find_photos, has_twins
-from visgauge.saliency.data.values import as_map, fitted
-from visgauge.saliency.measures.segmentation import cut_of
-from visgauge.saliency.measures.tallies import Prediction, Scene
 from visgauge.saliency.protocols import Protocol, choose_protocol
-from visgauge.saliency.scoring import kernels
-from visgauge.saliency.scoring.records import MASK_RECORD, count_maps, map_record, mask_record
-from visgauge.saliency.scoring.summary import make_dataset, make_entry, make_result
-
-_MASKS_PER_TASK, _TASKS_PER_WORKER, _FILES_FOR_A_PROCESS = 16, 16, 32
-_MAP_BYTES_AT_ONCE = 2**25
-
-
-class _Counted(NamedTuple):
-    masks: Array
-    maps: Array  # by method, then image
-    sixteen_bit_peaks: Array  # for each method, the highest value in its 16-bit maps
-    cuts: list[list[bytes]]  # by method, then image
-    resized_photos: list[str]
+from visgauge.saliency.scoring import plausibility
+from visgauge.saliency.scoring.averaging import Average
+from visgauge.saliency.scoring.reading import Counted, count_dataset
+from visgauge.saliency.scoring.summary import SET_ASIDE, fields, make_dataset, make_result
 
 
 def evaluate(
-    masks: PathLike | Iterable[PathLike],
-    predictions: PathLike | Iterable[PathLike],
+    masks: Places,
+    predictions: Places,
     *,
-    protocol: str = "modern",
+    protocol: str | Protocol = "modern",
     measures: str | Iterable[str] | None = None,
+    average: Average | None = None,
+    labels: PathLike | None = None,
     images: PathLike | None = None,
     save_cuts: PathLike | None = None,
+    aliases: Aliases = (),
     allow_missing: bool = False,
+    allow_missing_datasets: bool = False,
+    as_is: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
 ) -> Result:
     """Score any number of methods on any number of datasets.
 
-    `masks` is a folder of masks, or a folder of such folders. Each of `predictions` is a folder of maps, a folder with
-    a subfolder per dataset, or a folder of `<name>_<MODEL>.png` for many models. A missing map is an error, unless
-    `allow_missing` is set: then all methods are scored on the images that all of them have.
+    Args:
+        masks: A folder of masks, a folder of such folders, a pattern or "NAME=PATH"; a list of those; or a
+            dictionary from names to paths.
+        predictions: The methods' maps, in any of those forms.
+        protocol: "modern", "borji2015", "modern-unstretched", or a `Protocol`.
+        measures: Names of measures or of sets of them. The default is the protocol's usual ones.
+        average: For images in groups, such as videos. "images" counts every image once, and "groups" every group.
+            "videos" is "groups" without each video's first and last frame. Each group is also a subset.
+        labels: A CSV file with the columns `image`, `label` and optionally `dataset`. Each label is a subset.
+        images: The photos, for the measures that need them and for the report's examples.
+        save_cuts: Where to write the masks behind `salcut_f`, as `<method>/<dataset>/<name>.png`.
+        aliases: Other spellings of datasets, as "OTHER=NAME" or as a dictionary.
+        allow_missing: Score all methods on the images that all of them have, where a missing map is else an error.
+        allow_missing_datasets: Let a method lack a whole dataset.
+        as_is: Score input that would be refused as implausible, such as inverted maps. The result records it.
+        workers: How many cores to use. The default is all. It never changes a score.
+        scheduler: The address of a Dask cluster that shares these files.
+        progress: Show a progress bar in a terminal.
 
-    `images` holds the photos, for the measures that need them. With `save_cuts`, the masks behind `salcut_f` are
-    written to `save_cuts/<method>/<dataset>/<name>.png`. `scheduler` is the address of a Dask cluster.
+    Returns:
+        The scores and curves, and each image's counts.
+
+    Raises:
+        InputError: If the input cannot be scored. The message names the file and the cause.
+
+    Example:
+        >>> import os, numpy as np
+        >>> from visgauge import saliency
+        >>> for folder, pixels in {"masks": [[0, 0, 255, 255]], "ours": [[0, 255, 255, 255]]}.items():
+        ...     os.mkdir(folder)
+        ...     np.save(f"{folder}/1.npy", np.uint8(pixels))
+        >>> saliency.evaluate("masks", "ours", measures="mae").scores()
+        {'mae': 0.25}
     """
     chosen = choose_protocol(protocol, measures)
-    notes: list[str] = []
-    folders = find(masks, predictions, allow_missing, notes)
-    photos: list[list[str] | None] = [None] * len(folders)
-    has_photos = images is not None or all(map(has_twins, folders))
-    if chosen.require_photos(has_photos, "Pass their folder as --images."):
-        photos = [find_photos(folder, images, len(folders) > 1) for folder in folders]
-    jobs = [_cut_jobs(save_cuts, folder, chosen) for folder in folders]
-    # The workers use every core already.
-    limits = threadpool_limits(1, "blas") if chosen.tallies else nullcontext()
-    # Decoding holds the GIL, and is half the work unless the measures have tallies.
-    files = 0 if chosen.tallies else sum(len(each.images) * (1 + len(each.methods)) for each in folders)
-    if scheduler is None:
-        compiling.load(kernels)
-    with (
-        threads(workers, progress=progress) as pool,
-        limits,
-        spread(scheduler, pool) as chosen_workers,
-        processes(chosen_workers, files // _FILES_FOR_A_PROCESS) as readers,
-    ):
-        scored = [
-            _score_dataset(*each, chosen, readers, pool, notes) for each in zip(folders, photos, jobs, strict=True)
-        ]
-    return make_result(chosen, [each for each, _ in scored], [each for _, entries in scored for each in entries], notes)
+    found = find(
+        masks,
+        predictions,
+        images=images,
+        aliases=aliases,
+        average=average,
+        allow_missing=allow_missing,
+        allow_missing_datasets=allow_missing_datasets,
+    )
+    notes = list(found.notes)
+    needs_photos = chosen.require_photos(all(each.photos for each in found.datasets), "Pass their folder as --images.")
+    per_item = {source.name: _known_before_reading(source, average) for source in found.datasets}
+    if labels is not None:
+        labelled = read_labels(labels, found.datasets, ["all", SET_ASIDE])
+        notes += [*labelled.notes, *refuse_implausible(labelled.findings, as_is=as_is)]
+        for name, rows in labelled.by_dataset.items():
+            per_item[name]["labels"] = rows
+    jobs = [_cut_jobs(save_cuts, source, chosen) for source in found.datasets]
+
+    datasets: list[Dataset] = []
+    entries: list[Entry] = []
+    with parallel(workers, progress=progress, scheduler=scheduler) as pool:
+        for source, own_jobs in zip(found.datasets, jobs, strict=True):
+            counted = _count(source, chosen, pool, needs_photos=needs_photos, keeps_cuts=bool(own_jobs))
+            notes += refuse_implausible(_findings(source, counted), as_is=as_is)
+            if resized := counted.resized_photos:
+                examples = some_of(resized, 3)
+                notes.append(f"{source.name}: {len(resized):,} of the photos ({examples}) were resized to their masks.")
+            for job, cuts in zip(own_jobs, counted.cuts, strict=False):
+                job.write({f"{image}.png": content for image, content in zip(source.images, cuts, strict=True)})
+            path = str(absolute(source.folder))
+            datasets.append(make_dataset(source.name, path, source.images, counted.masks, **per_item[source.name]))
+            entries += [_entry(source, *each) for each in zip(source.methods, counted.maps, strict=True)]
+        return make_result(chosen, datasets, entries, average=average, as_is=as_is, notes=notes, workers=pool.local)
 
 
-def _cut_jobs(out: PathLike | None, source: DatasetFolder, protocol: Protocol) -> list[Job]:
+def _known_before_reading(source: FoundDataset, average: Average | None) -> dict[str, Array]:
+    """Per-item arrays: where each image's files are, and what it belongs to."""
+    per_item = {"file": np.array([source.masks[image] for image in source.images])}
+    if source.photos:
+        per_item["photo"] = np.array([str(absolute(Path(path))) for path in source.photo_paths()])
+    if source.groups and average is not None:
+        per_item["group"] = np.array([source.groups[image] for image in source.images])
+    if source.outside_headline:
+        per_item["set_aside"] = np.isin(source.images, source.outside_headline)
+    return per_item
+
+
+def _cut_jobs(out: PathLike | None, source: FoundDataset, protocol: Protocol) -> list[Job]:
     if out is None:
         return []
     if "salcut_f" not in protocol.measures:
@@ -105,97 +141,32 @@ def _cut_jobs(out: PathLike | None, source: DatasetFolder, protocol: Protocol) -
     return jobs
 
 
-def _score_dataset(
-    source: DatasetFolder,
-    photos: list[str] | None,
-    jobs: list[Job],
-    protocol: Protocol,
-    readers: Workers,
-    workers: Workers,
-    notes: list[str],
-) -> tuple[Dataset, list[Entry]]:
-    folders = [(readers.located(method.folder), method.maps) for method in source.methods]
-    folders.insert(0, (readers.located(source.folder), source.masks))
-    paths = [
-        [photo and readers.located(photo), *(os.path.join(folder, files[image]) for folder, files in folders)]
-        for image, photo in zip(source.images, photos or [""] * len(source.images), strict=True)
+def _count(
+    source: FoundDataset, protocol: Protocol, workers: Workers, *, needs_photos: bool, keeps_cuts: bool
+) -> Counted:
+    maps = {
+        method.name: [os.path.join(method.folder, method.maps[image]) for image in source.images]
+        for method in source.methods
+    }
+    photos = source.photo_paths() if needs_photos else None
+    return count_dataset(source.name, source.mask_paths(), maps, photos, protocol, workers, keeps_cuts=keeps_cuts)
+
+
+def _findings(source: FoundDataset, counted: Counted) -> list[str]:
+    def look(positions: Array) -> list[plausibility.Look]:
+        paths = source.mask_paths()
+        return [plausibility.look_at(read_mask(paths[position])) for position in positions]
+
+    methods = [
+        plausibility.Maps(f"{method.name} ({method.folder})", records["histogram"], peaks)
+        for method, records, peaks in zip(source.methods, counted.maps, counted.peaks, strict=True)
     ]
-    step = 1 if photos else min(len(paths) // (_TASKS_PER_WORKER * workers.count) + 1, _MASKS_PER_TASK)
-    parts = [slice(start, start + step) for start in range(0, len(paths), step)]
-    masks = np.empty(len(paths), MASK_RECORD)
-    maps = np.empty((len(source.methods), len(paths)), map_record(protocol.tallies))
-    peaks, resized = np.zeros(len(source.methods)), []
-    cuts: list[list[bytes]] = [[] for _ in source.methods]
-    counted = readers.map(partial(_count_files, protocol, bool(jobs)), [paths[part] for part in parts])
-    for part, each in zip(parts, workers.track(counted, len(parts), source.name), strict=True):
-        masks[part] = each.masks
-        maps[:, part] = each.maps
-        peaks = np.maximum(peaks, each.sixteen_bit_peaks)
-        resized += each.resized_photos
-        for kept, more in zip(cuts, each.cuts, strict=True):
-            kept += more
-
-    if resized:
-        notes.append(
-            f"{source.name}: {len(resized):,} of the photos ({some_of(resized, 3)}) were resized to their masks."
-        )
-    if masks["empty"].all() and masks["faint"].any():
-        raise InputError(f"{source.folder}: no mask has a level above 128, so all would be empty; save them as 0/255")
-    entries = []
-    for method, records, peak in zip(source.methods, maps, peaks, strict=True):
-        if 0 < peak <= 255 and not records["histogram"][:, :, 2:].any():
-            raise InputError(
-                f"{method.folder}: the maps of {method.name} are 16-bit but none exceeds {peak:g} of 65535, so all "
-                "would be black; save them as 8-bit, or scale them to 0..65535"
-            )
-        entries.append(make_entry(method.name, source.name, str(absolute(method.folder)), records, protocol, workers))
-        entries[-1].per_item["file"] = np.array([method.maps[image] for image in source.images])
-        timed = {line.name: line.seconds for line in read_journal(method.folder)}
-        if all(method.maps[image] in timed for image in source.images):
-            entries[-1].per_item["seconds"] = np.array([timed[method.maps[image]] for image in source.images])
-    for job, contents in zip(jobs, cuts, strict=False):
-        job.write({f"{image}.png": content for image, content in zip(source.images, contents, strict=True)})
-    return make_dataset(source.name, str(absolute(source.folder)), source.images, masks), entries
+    return plausibility.findings(str(source.folder), counted.masks, methods, look, "Pass the masks first.")
 
 
-def _count_files(protocol: Protocol, keeps_cuts: bool, images: list[list[str]]) -> _Counted:
-    """Count some images, each given as the paths of its photo (or ""), of its mask and of its maps."""
-    methods = len(images[0]) - 2
-    records = np.zeros((methods, len(images)), map_record(protocol.tallies))
-    counted = _Counted(np.empty(len(images), MASK_RECORD), records, np.zeros(methods), [[] for _ in range(methods)], [])
-
-    def keep_cut(first: int, offset: int, prediction: Prediction) -> None:
-        counted.cuts[first + offset].append(encode(prediction.shared(cut_of) * np.uint8(255)))
-
-    for index, (photo_path, mask_path, *map_paths) in enumerate(images):
-        mask = read_mask(mask_path)
-        counted.masks[index : index + 1], scene = mask_record(mask), Scene(mask)
-        if photo_path:
-            photo = rgb_photo(photo_path)
-            with blaming(photo_path):
-                scene.photo = fitted(photo, mask.foreground.shape)
-            if photo.shape != scene.photo.shape:
-                counted.resized_photos.append(os.path.basename(photo_path))
-        step = max(_MAP_BYTES_AT_ONCE // mask.foreground.size, 1)
-        for start in range(0, methods, step):
-            part = slice(start, start + step)
-            maps, resized, peaks = _read_maps(map_paths[part], mask.foreground.shape)
-            counted.maps[part, index] = count_maps(
-                scene, maps, protocol, partial(keep_cut, start) if keeps_cuts else None
-            )
-            counted.maps["resized"][part, index] = resized
-            counted.sixteen_bit_peaks[part] = np.maximum(counted.sixteen_bit_peaks[part], peaks)
-    return counted
-
-
-def _read_maps(paths: list[str], shape: tuple[int, ...]) -> tuple[Array, list[bool], list[int]]:
-    """The maps at the mask's size; which of them were resized; and the highest value of each that is 16-bit."""
-    maps, resized, peaks = np.empty((len(paths), *shape), np.uint8), [], []
-    for index, path in enumerate(paths):
-        with blaming(path):
-            pixels = read_image(path).pixels
-            levels = as_map(pixels)
-            maps[index] = fitted(levels, shape)
-        resized.append(levels.shape != shape)
-        peaks.append(int(pixels.max()) if pixels.dtype == np.uint16 else 0)
-    return maps, resized, peaks
+def _entry(source: FoundDataset, method: FoundMethod, records: Array) -> Entry:
+    per_item = fields(records) | {"file": np.array([method.maps[image] for image in source.images])}
+    timed = {line.name: line.seconds for line in read_journal(method.folder)}
+    if all(method.maps[image] in timed for image in source.images):
+        per_item["seconds"] = np.array([timed[method.maps[image]] for image in source.images])
+    return Entry(method.name, source.name, str(absolute(method.folder)), [], per_item=per_item)

@@ -1,161 +1,362 @@
 """Scoring arrays and tensors: one pair, or a stream of batches."""
 
 import math
-import os
+import sys
 import warnings
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from types import ModuleType
+from typing import Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from visgauge._files.images import rgb_photo
-from visgauge._files.pixels import narrowed
-from visgauge._runtime.workers import SERIAL
+from visgauge._files.images import ImageLike, is_path, rgb_photo
+from visgauge._files.paths import natural_order
 from visgauge.arrays import Array, as_array
-from visgauge.errors import InputError, blaming
-from visgauge.results import Result
-from visgauge.saliency.data.values import CHANNEL_COUNTS, Mask, as_map, as_mask, fitted
+from visgauge.errors import InputError, blaming, choose, some_of
+from visgauge.results import Entry, Result
+from visgauge.saliency.data.channels import CHANNEL_COUNTS
+from visgauge.saliency.data.values import Map, fitted, given_map, given_mask
 from visgauge.saliency.measures.tallies import Scene
 from visgauge.saliency.protocols import Protocol, choose_protocol
+from visgauge.saliency.scoring import plausibility, repeats
+from visgauge.saliency.scoring.averaging import AVERAGES, Average
 from visgauge.saliency.scoring.records import MASK_RECORD, count_maps, map_record, mask_record
-from visgauge.saliency.scoring.summary import image_scores, make_dataset, make_entry, make_result
+from visgauge.saliency.scoring.repeats import Kept
+from visgauge.saliency.scoring.summary import fields, image_scores, make_dataset, make_result
+
+Batch: TypeAlias = "ImageLike | Sequence[ImageLike]"
+Names: TypeAlias = ArrayLike | Iterable[object]
 
 # No batch holds images this tall and at most four pixels wide: such an array is one image with its channels last.
 _TALLER_THAN_ANY_STRIP = 16
+# After the first few masks, one in so many is looked at for signs of a slip.
+_LOOK_EVERY = 64
 
 
 def score(
-    prediction: Any,
-    mask: Any,
+    prediction: ImageLike,
+    mask: ImageLike,
     *,
-    image: Any = None,
-    protocol: str = "modern",
+    image: "ImageLike | None" = None,
+    protocol: str | Protocol = "modern",
     measures: str | Iterable[str] | None = None,
 ) -> dict[str, float]:
-    """Score one map against its mask. Each is an array or a tensor.
+    """Score one map against its mask. Each is an array, a tensor, a Pillow image or a file.
 
-    The map holds 8-bit levels or floats in 0..1, and is resized to the mask if need be.
-    For an empty or a full mask the modern AUC is undefined, and its key is absent.
-    A few measures need the photo, `image`.
+    Args:
+        prediction: The map, of shape (height, width): 8-bit levels, or floats in 0..1. It is resized to the mask.
+        mask: The ground truth, of shape (height, width).
+        image: The photo, for the few measures that need it.
+        protocol: "modern", "borji2015", "modern-unstretched", or a `Protocol`.
+        measures: Names of measures or of sets of them. The default is the protocol's usual ones.
+
+    Returns:
+        The scores, by measure. One that is undefined, such as the AUC of an empty mask, is absent.
+
+    Example:
+        >>> from visgauge import saliency
+        >>> saliency.score([[0.0, 1.0, 1.0, 1.0]], [[0, 0, 1, 1]], measures="mae,auc")
+        {'mae': 0.25, 'auc': 0.75}
     """
     chosen = choose_protocol(protocol, measures)
-    _, record = _count(prediction, mask, image, chosen, "")
+    scene = _scene(mask, image, chosen, "")
+    record = _record(scene, given_map(prediction, "prediction", scene.mask.foreground.shape), chosen)
     values = {name: float(value[0]) for name, value in image_scores(record, chosen).items()}
     return {name: value for name, value in values.items() if not math.isnan(value)}
 
 
 class Meter:
-    """Accumulates scores in a training loop. It keeps 2.3 kB of counts for each image, and no pixels."""
+    """Accumulates scores in a training loop. It keeps about 2.5 kB for each image.
 
-    def __init__(self, *, protocol: str = "modern", measures: str | Iterable[str] | None = None) -> None:
+    Args:
+        protocol: "modern", "borji2015", "modern-unstretched", or a `Protocol`.
+        measures: Names of measures or of sets of them. The default is the protocol's usual ones.
+        average: "images" counts every image once, and "groups" every group. "videos" is "groups" without each
+            video's first and last frame, in the numeric order of their ids.
+        as_is: Give no warning about implausible input, such as inverted maps. The result records it.
+        local: In distributed training, give no warning that the scores are of this process's images alone.
+
+    Example:
+        >>> import numpy as np
+        >>> from visgauge import saliency
+        >>> masks = np.tri(8)[None].repeat(4, axis=0)
+        >>> meter = saliency.Meter(measures="mae,max_f")
+        >>> meter.update(masks * 0.9, masks)
+        >>> meter.gather().compute()
+        {'mae': 0.0, 'max_f': 1.0}
+    """
+
+    def __init__(
+        self,
+        *,
+        protocol: str | Protocol = "modern",
+        measures: str | Iterable[str] | None = None,
+        average: Average = "images",
+        as_is: bool = False,
+        local: bool = False,
+    ) -> None:
+        choose("average", average, AVERAGES)
         self._protocol = choose_protocol(protocol, measures)
+        self._average = average
+        self._as_is = as_is
+        self._is_local = local
         self.reset()
 
     def __len__(self) -> int:
         return len(self._named) + len(self._unnamed)
 
     def reset(self) -> None:
-        """Forget every image."""
-        self._named: dict[str, tuple[bytes, bytes]] = {}
-        self._unnamed: list[tuple[bytes, bytes]] = []
+        """Forget every image. Call it before each epoch."""
+        self._named: dict[tuple[str | None, str], Kept] = {}
+        self._unnamed: list[Kept] = []
+        self._looks: list[plausibility.Look] = []
+        self._has_grey_maps = False
+        self._is_merged = False
 
-    def update(self, predictions: Any, masks: Any, ids: Any = None, *, images: Any = None) -> None:
-        """Add a batch: (B, H, W), (B, 1, H, W), a list of images of any sizes, or one image.
+    def update(
+        self,
+        predictions: Batch,
+        masks: Batch,
+        ids: Names | None = None,
+        *,
+        groups: Names | None = None,
+        images: "Batch | None" = None,
+    ) -> None:
+        """Add a batch. Each image is stretched and scored on its own. A batch with a fault in it adds nothing.
 
-        Each image is stretched and scored on its own. With `ids`, one for each image, a repeated id counts once.
-        `images` are the photos, for the measures that need them. A batch with a fault in it adds nothing.
+        Args:
+            predictions: The maps, as (B, H, W), (B, 1, H, W), a list of images of any sizes, or one image.
+            masks: Their masks, in any of those forms.
+            ids: A name or a number for each image, unique within its group. An image that comes twice counts once.
+            groups: The group of each image, such as its video, or one group for the whole batch.
+            images: The photos, for the few measures that need them.
+
+        Raises:
+            InputError: If an image cannot be scored, or if an id comes again with another mask or another map.
         """
-        predictions, masks = _images(predictions, "predictions"), _images(masks, "masks")
-        if len(predictions) != len(masks):
-            raise InputError(f"The batch has {len(predictions)} predictions but {len(masks)} masks.")
-        names = None if ids is None else _names(ids)
-        if names is not None and len(names) != len(masks):
-            raise InputError(f"The batch has {len(masks)} images but {len(names)} ids.")
-        photos = [None] * len(masks) if images is None else _photos(images, len(masks))
-        kept = []
-        for index, (prediction, mask, photo) in enumerate(zip(predictions, masks, photos, strict=True)):
-            which = f" {names[index]}" if names else f" {index} of the batch"
-            read_mask, record = _count(prediction, mask, photo, self._protocol, which)
-            kept.append((mask_record(read_mask).tobytes(), record.tobytes()))
-        if names is None:
-            self._unnamed += kept
-        else:
-            self._add_named(zip(names, kept, strict=True))
+        maps, truths = _images(predictions, "predictions"), _images(masks, "masks")
+        if len(maps) != len(truths):
+            raise InputError(f"The batch has {len(maps)} predictions but {len(truths)} masks.")
+        names, group_names = self._names_and_groups(ids, groups, len(truths))
+        photos = [None] * len(truths) if images is None else _photos(images, len(truths))
+        kept, looks, has_grey_maps = [], [], self._has_grey_maps
+        for index, (name, group) in enumerate(zip(names, group_names, strict=True)):
+            which = f" {index} of the batch" if name is None else f" {name}"
+            scene = _scene(truths[index], photos[index], self._protocol, which)
+            # Among maps with many levels, one whose highest level is 1 is nearly black, and not binary.
+            read = given_map(
+                maps[index], f"prediction{which}", scene.mask.foreground.shape, may_scale=not has_grey_maps
+            )
+            record, of_mask = _record(scene, read, self._protocol), mask_record(scene.mask)
+            has_grey_maps = has_grey_maps or (not read.was_scaled and bool(record["histogram"][..., 2:-1].any()))
+            kept.append(
+                Kept(name, group, of_mask.tobytes(), record.tobytes(), repeats.sample_of(read.levels), read.peak)
+            )
+            is_due = len(self._looks) + len(looks) < plausibility.MASKS_TO_LOOK_AT + len(self) // _LOOK_EVERY
+            if is_due and not (of_mask["empty"] | of_mask["full"]).any():
+                looks.append(plausibility.look_at(scene.mask))
+        self._add(kept)
+        self._looks += looks
+        self._has_grey_maps = has_grey_maps
 
     def merge(self, other: "Meter") -> Self:
-        """Add the images of another meter, such as one gathered from another process. Returns this meter."""
+        """Add the images of another meter with the same settings. Returns this meter."""
         if other is self:
             raise InputError("A meter cannot be merged into itself.")
+        self._check_alike(other._description())
         if other._protocol != self._protocol:
-            mine, theirs = (f"{each._protocol.name} ({', '.join(each._protocol.measures)})" for each in (self, other))
-            raise InputError(f"Meters with different protocols or measures cannot be merged: {mine} and {theirs}.")
-        self._add_named(other._named.items())
-        self._unnamed += other._unnamed
+            raise InputError(f"The meters have two different protocols named {self._protocol.name}.")
+        self._add(other._images())
+        self._looks += other._looks
+        self._is_merged = True
         return self
 
+    def gather(self, group: object = None) -> "Meter":
+        """A new meter with the images of all processes of a PyTorch job. With one process, it is a copy of this one.
+
+        Every process must call this, since each waits for the others. What a `DistributedSampler` repeats, to give all
+        processes equally many images, counts once, with or without ids.
+
+        Args:
+            group: A `torch.distributed.ProcessGroup`, if not all processes take part.
+        """
+        shares = [(self._description(), list(self._named.values()), self._unnamed, self._looks)]
+        if distributed := _distributed():
+            shares *= distributed.get_world_size(group)
+            distributed.all_gather_object(shares, shares[0], group)
+        whole = Meter(protocol=self._protocol, average=self._average, as_is=self._as_is, local=True)
+        for description, named, _, looks in shares:
+            self._check_alike(description)
+            # Padding is known here by its id, so a model that draws random numbers may give it another map.
+            whole._add(named, checks_maps=False)
+            whole._looks += looks
+        whole._add(repeats.without_padding([unnamed for _, _, unnamed, _ in shares]))
+        return whole
+
     def compute(self) -> dict[str, float]:
-        """The scores of all images so far, by measure."""
-        return self.result().scores()
+        """The scores of all this meter's images, by measure. It never waits for another process."""
+        return self._result("method", "dataset").scores()
 
     def result(self, method: str = "method", dataset: str = "dataset") -> Result:
-        """The full result, with notes, curves and per-image values. Images without an id are numbered."""
+        """The full result, with notes, curves, each group's scores and each image's. Images without an id are numbered.
+
+        Args:
+            method: What tables call the method.
+            dataset: What tables call the dataset.
+        """
+        return self._result(method, dataset)
+
+    def _result(self, method: str, dataset: str) -> Result:
         if not len(self):
             raise InputError("The meter holds no images: call update() first.")
-        names = sorted(self._named)
-        masks, maps = map(bytearray().join, zip(*map(self._named.__getitem__, names), *self._unnamed, strict=True))
-        names += [f"#{index}" for index in range(len(self._unnamed))]
-        entry = make_entry(
-            method, dataset, None, np.frombuffer(maps, map_record(self._protocol.tallies)), self._protocol, SERIAL
+        kept, notes = _inner_frames(self._images()) if self._average == "videos" else (self._images(), [])
+        masks = np.frombuffer(bytearray().join(each.mask for each in kept), MASK_RECORD)
+        maps = np.frombuffer(bytearray().join(each.map for each in kept), map_record(self._protocol.tallies))
+        predictions = plausibility.Maps("Meter", maps["histogram"], np.array([each.peak for each in kept]))
+        findings = plausibility.findings("Meter", masks, [predictions], lambda _: self._looks, "Pass the maps first.")
+        findings += repeats.second_epoch(self._unnamed)
+        for finding in () if self._as_is else findings:
+            warnings.warn(f"{finding} If the input is as you meant it, use Meter(as_is=True).", stacklevel=3)
+        if not (self._is_local or self._is_merged) and _distributed():
+            warnings.warn(
+                "These scores are of this process's images alone. For those of all processes, call "
+                "meter.gather().compute() in every one. If this is what you meant, use Meter(local=True).",
+                stacklevel=3,
+            )
+
+        names = [each.name or f"#{index - len(self._named)}" for index, each in enumerate(kept)]
+        per_item = {}
+        if kept[0].group is not None:
+            names = [f"{each.group}/{name}" for each, name in zip(kept, names, strict=True)]
+            per_item["group"] = np.array([each.group for each in kept])
+        return make_result(
+            self._protocol,
+            [make_dataset(dataset, None, names, masks, **per_item)],
+            [Entry(method, dataset, None, [], per_item=fields(maps))],
+            average=self._average,
+            as_is=self._as_is,
+            notes=[*notes, *findings],
         )
-        scored = make_dataset(dataset, None, names, np.frombuffer(masks, MASK_RECORD))
-        return make_result(self._protocol, [scored], [entry], [])
 
-    def _add_named(self, images: Iterable[tuple[str, tuple[bytes, bytes]]]) -> None:
-        added: dict[str, tuple[bytes, bytes]] = {}
-        for name, kept in images:
-            first = self._named.get(name) or added.setdefault(name, kept)
-            if first[0] != kept[0]:
-                raise InputError(f"The id {name} was given to two images with different masks; ids must be unique.")
+    def _images(self) -> list[Kept]:
+        return [*(self._named[key] for key in sorted(self._named)), *self._unnamed]
+
+    def _names_and_groups(
+        self, ids: Names | None, groups: Names | None, count: int
+    ) -> tuple[Sequence[str | None], Sequence[str | None]]:
+        if groups is None and self._average != "images":
+            raise InputError(f'With average="{self._average}", update needs `groups`: the group of each image.')
+        if ids is None and self._average == "videos":
+            raise InputError('With average="videos", update needs `ids`, whose order tells the first and last frames.')
+        names = [None] * count if ids is None else _names(ids)
+        group_names = [None] if groups is None else _names(groups)
+        if groups is None or (len(group_names) == 1 and not isinstance(groups, list | tuple)):
+            group_names *= count
+        for kind, given in {"ids": names, "groups": group_names}.items():
+            if len(given) != count:
+                raise InputError(f"The batch has {count} images but {len(given)} {kind}.")
+        return names, group_names
+
+    def _add(self, images: Sequence[Kept], *, checks_maps: bool = True) -> None:
+        """Add all of some images, or none."""
+        earliest = next(iter(self._named.values() or self._unnamed or images), None)
+        if earliest and any((image.group is None) != (earliest.group is None) for image in images):
+            raise InputError("Some images have a group and some have none. Pass `groups` for all, or for none.")
+        added: dict[tuple[str | None, str], Kept] = {}
+        for image in images:
+            if image.name is None:
+                continue
+            key = (image.group, image.name)
+            first = self._named.get(key) or added.setdefault(key, image)
+            if first.mask != image.mask:
+                raise InputError(
+                    f"The id {image.name} was given to two images with different masks. Ids must be unique; "
+                    "if a new epoch has begun, call reset() first."
+                )
+            if checks_maps and first is not image and not repeats.is_repeat(first, image):
+                raise InputError(f"The id {image.name} came again with another map. Call reset() before each epoch.")
         self._named |= added
+        self._unnamed += [image for image in images if image.name is None]
+
+    def _description(self) -> str:
+        return f"{self._protocol.name} ({', '.join(self._protocol.measures)}; {AVERAGES[self._average]})"
+
+    def _check_alike(self, description: str) -> None:
+        if description != self._description():
+            raise InputError(
+                f"Meters with different settings cannot be merged: {self._description()} and {description}."
+            )
 
 
-def _count(prediction: Any, mask: Any, photo: Any, protocol: Protocol, which: str) -> tuple[Mask, Array]:
-    with blaming(f"mask{which}"):
-        read_mask = as_mask(as_array(mask))
-    if read_mask.is_faint:
+def _distributed() -> ModuleType | None:
+    """`torch.distributed`, if the program has imported it and has started several processes."""
+    module = sys.modules.get("torch.distributed")
+    if module and module.is_available() and module.is_initialized() and module.get_world_size() > 1:
+        return module
+    return None
+
+
+def _inner_frames(frames: Iterable[Kept]) -> tuple[list[Kept], list[str]]:
+    """All but the first and last frame of each video, and a note on the videos that have no others."""
+    inner, too_short = [], []
+    for video, own in groupby(frames, lambda frame: frame.group):
+        ordered = sorted(own, key=lambda frame: natural_order(frame.name or ""))
+        inner += ordered[1:-1]
+        if len(ordered) < 3:
+            too_short.append(video)
+    if not inner:
+        raise InputError("No video has a frame between its first and its last, which are not scored.")
+    return inner, [
+        f"Left out, with no frame between the first and the last: {some_of(too_short)}."
+    ] if too_short else []
+
+
+def _scene(mask: ImageLike, photo: "ImageLike | None", protocol: Protocol, which: str) -> Scene:
+    scene = Scene(given_mask(mask, f"mask{which}"))
+    if scene.mask.is_faint:
         warnings.warn("A mask is not black but has no level above 128 (0.5), so it counts as empty.", stacklevel=3)
-    scene = Scene(read_mask)
     if protocol.require_photos(photo is not None, "Pass `image` to score, or `images` to update."):
-        photo = rgb_photo(photo, f"image{which}")
+        pixels = rgb_photo(photo, f"image{which}")
         with blaming(f"image{which}"):
-            scene.photo = fitted(photo, read_mask.foreground.shape)
-    with blaming(f"prediction{which}"):
-        # Unlike a file's depth, an array's type is often incidental.
-        levels = as_map(narrowed(as_array(prediction)))
-        record = count_maps(scene, fitted(levels, read_mask.foreground.shape)[None], protocol)
-    record["resized"] = levels.shape != read_mask.foreground.shape
-    return read_mask, record
+            scene.photo = fitted(pixels, scene.mask.foreground.shape)
+    return scene
 
 
-def _images(batch: Any, name: str) -> list[Any]:
+def _record(scene: Scene, prediction: Map, protocol: Protocol) -> Array:
+    record = count_maps(scene, np.ascontiguousarray(prediction.levels)[None], protocol)
+    record["resized"] = prediction.was_resized
+    return record
+
+
+def _is_one_picture(given: object) -> bool:
+    """A file, or a Pillow image."""
+    return is_path(given) or hasattr(given, "getpalette")
+
+
+def _images(batch: Batch, name: str) -> list[ImageLike]:
     if isinstance(batch, list | tuple):
         return list(batch)
+    if _is_one_picture(batch):
+        return [batch]
     with blaming(name):
         pixels = as_array(batch)
     has_channels = pixels.ndim == 3 and pixels.shape[2] in CHANNEL_COUNTS and pixels.shape[1] >= _TALLER_THAN_ANY_STRIP
     return [pixels] if pixels.ndim <= 2 or has_channels else list(pixels)
 
 
-def _photos(batch: Any, count: int) -> list[Any]:
-    is_one = isinstance(batch, str | os.PathLike) or (count == 1 and getattr(batch, "ndim", 4) < 4)
-    if len(photos := [batch] if is_one else list(batch)) != count:
+def _photos(batch: Batch, count: int) -> list[ImageLike]:
+    is_one = _is_one_picture(batch) or (count == 1 and getattr(batch, "ndim", 4) < 4)
+    photos = list(batch) if isinstance(batch, Iterable) and not is_one else [batch]
+    if len(photos) != count:
         raise InputError(f"The batch has {count} masks but {len(photos)} photos.")
     return photos
 
 
-def _names(ids: Any) -> list[str]:
-    """Tensors hash by identity, so ids are compared as text."""
-    ids = ids.tolist() if hasattr(ids, "tolist") else ids
-    if isinstance(ids, str) or not isinstance(ids, Iterable):
-        return [str(ids)]
-    return [str(each.tolist() if hasattr(each, "tolist") else each) for each in ids]
+def _names(given: Names) -> list[str]:
+    """Tensors hash by identity, so names are compared as text."""
+    names = given.tolist() if hasattr(given, "tolist") else given
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [str(names)]
+    return [str(each.tolist() if hasattr(each, "tolist") else each) for each in names]

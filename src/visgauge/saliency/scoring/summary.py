@@ -1,23 +1,31 @@
-"""From the records kept of each image to a result. Folders, the meter and subsets all end here."""
+"""From what is kept of each image to scores, curves and notes. Folders, the meter and subsets all end here.
 
-from collections.abc import Iterable, Iterator
+Beside its masks' records, a dataset's per-item arrays may hold `group` (a name), `labels` (a row of names, padded with
+"") and `set_aside` (whether the headline leaves the image out).
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from visgauge._files.paths import natural_order
 from visgauge._runtime.workers import SERIAL, Workers
 from visgauge.arrays import Array
-from visgauge.errors import InputError, some_of
-from visgauge.results import Dataset, Entry, Groups, Heading, Result, Score, fingerprint, subsets, versions
-from visgauge.saliency.counts import Counts
-from visgauge.saliency.measures import Curve, Measure, Term
-from visgauge.saliency.protocols import Protocol, choose_protocol
-from visgauge.saliency.scoring.records import MASK_RECORD, map_record
+from visgauge.errors import InputError, counted, some_of
+from visgauge.results import AS_IS, Dataset, Entry, Groups, Heading, Result, Score, fingerprint, versions
+from visgauge.results.subsets import subset as any_subset
+from visgauge.saliency.measures import Term
+from visgauge.saliency.protocols import Protocol, stored_protocol
+from visgauge.saliency.scoring import averaging
+from visgauge.saliency.scoring.own_measures import own_terms, protocol_of, settings_of
 
 BENCHMARK = "saliency"
-_IMAGES_AT_ONCE = 64
+SET_ASIDE = "no object"
 _MASK_NOTES = {
     "empty": "are empty, so their F-measures are 0",
     "full": "are all object",
@@ -26,46 +34,63 @@ _MASK_NOTES = {
 }
 
 
-def make_dataset(name: str, path: str | None, images: list[str], masks: Array) -> Dataset:
-    counts = {"images": len(images)} | {f"{fact}_masks": int(masks[fact].sum()) for fact in _MASK_NOTES}
-    # Sorted digests: the same ground truth has one fingerprint, however its files are named or ordered.
-    digests = masks["digest"][np.lexsort(masks["digest"].T)]
-    return Dataset(name, name, path, fingerprint([], digests), images, counts, per_item=_fields(masks))
+class _Cells(NamedTuple):
+    """A dataset's images, in sets that no group and no subset divides. Cells are numbered group by group."""
+
+    of_images: Array
+    groups: Array  # each cell's group
+    group_names: list[str]
+    subsets: dict[str, Array]  # the cells of "all", and of each label
 
 
-def make_entry(method: str, dataset: str, path: str | None, maps: Array, protocol: Protocol, workers: Workers) -> Entry:
-    batches = [maps[start : start + _IMAGES_AT_ONCE] for start in range(0, len(maps), _IMAGES_AT_ONCE)]
-    by_image, sums, defined = zip(*workers.map(partial(_summarise, protocol), batches), strict=True)
-    images = {term: sum(batch[term] for batch in defined) for term in defined[0]}
-    means = {term: np.sum([batch[term] for batch in sums], axis=0) / max(count, 1) for term, count in images.items()}
-    scores = [
-        Score(name, "all", float(_reduced(measure, means)), images[measure.terms[0]])
-        for name, measure in protocol.measures.items()
-        if images[measure.terms[0]]
-    ]
-    curves = {name: _reduced(curve, means) for name, curve in protocol.curves.items() if images[curve.terms[0]]}
-    per_item = {name: np.concatenate([batch[name] for batch in by_image]) for name in protocol.measures}
-    counts = {"images": len(maps), "resized_maps": int(maps["resized"].sum())}
-    return Entry(method, dataset, path, scores, counts, curves=curves, per_item=per_item | _fields(maps))
+def make_dataset(name: str, path: str | None, images: list[str], masks: Array, **more: Array) -> Dataset:
+    """A dataset from its masks' records, and any more per-item arrays."""
+    return _described(Dataset(name, name, path, "", images, per_item=fields(masks) | more))
 
 
-def make_result(protocol: Protocol, datasets: list[Dataset], entries: list[Entry], notes: list[str]) -> Result:
-    return Result(
+def make_result(
+    protocol: Protocol,
+    datasets: list[Dataset],
+    entries: list[Entry],
+    *,
+    average: str | None = None,
+    as_is: bool = False,
+    notes: Iterable[str] = (),
+    workers: Workers = SERIAL,
+) -> Result:
+    """Score entries that so far hold only their maps' records."""
+    settings = settings_of(protocol)
+    if average not in (None, "images"):
+        settings["average"] = average
+    if as_is:
+        settings[AS_IS] = True
+    unscored = Result(
         benchmark=BENCHMARK,
         protocol=protocol.name,
-        settings={"stretch": protocol.stretch},
+        settings=settings,
         item_name="image",
         measures=_headings(protocol),
         datasets={dataset.name: dataset for dataset in datasets},
-        entries=entries,
-        notes=[*notes, *(note for dataset in datasets for note in _notes(dataset, entries))],
+        entries=[replace(entry, per_item=entry.per_item | own_terms(protocol, entry.per_item)) for entry in entries],
+        notes=[],
         versions=versions() | {"opencv": cv2.__version__},
     )
+    result = summarised(unscored, workers)
+    return replace(result, notes=[*notes, *result.notes])
 
 
-def check_is_saliency(result: Result) -> None:
-    if result.benchmark != BENCHMARK:
-        raise InputError(f"This is a result of {result.benchmark}, not of saliency.")
+def summarised(result: Result, workers: Workers = SERIAL) -> Result:
+    """The same result, with every score, curve, count and note worked out afresh from its per-item arrays."""
+    protocol, average = protocol_of(result), averaging.average_of(result)
+    cells = {name: _cells(result, dataset) for name, dataset in result.datasets.items()}
+    entries = [
+        _scored(entry, protocol, average, cells[entry.dataset], workers) if entry.per_item else entry
+        for entry in result.entries
+    ]
+    result = replace(
+        result, datasets={name: _described(each) for name, each in result.datasets.items()}, entries=entries
+    )
+    return replace(result, notes=[note for dataset in result.datasets.values() for note in _notes(result, dataset)])
 
 
 def subset(
@@ -73,94 +98,217 @@ def subset(
 ) -> Result:
     """Recompute every score and curve on some of a dataset's images, exactly and without reading any file.
 
-    Other `measures` may be named, if the stored counts are all that they need.
+    Args:
+        result: A saliency result.
+        images: The names of the images, or of groups of them. A name that is given twice counts twice.
+        dataset: The dataset's name, if the result has several.
+        measures: Other measures than the result's, if the stored counts are all that they need.
+
+    Returns:
+        A result of that one dataset, averaged as the whole was.
+
+    Example:
+        >>> from visgauge import saliency
+        >>> meter = saliency.Meter(measures="mae")
+        >>> meter.update([[[0.0, 1.0]], [[1.0, 0.0]]], [[[0, 1]], [[0, 1]]], ids=["right", "wrong"])
+        >>> saliency.subset(meter.result(), ["wrong"]).scores()
+        {'mae': 1.0}
     """
     check_is_saliency(result)
     if measures is not None:
-        counted, wanted = (choose_protocol(result.protocol, each) for each in (result.measures, measures))
+        if "own_measures" in result.settings:
+            raise InputError(f"The protocol {result.protocol} has measures of its own, so a subset keeps its measures.")
+        wanted, known = stored_protocol(result.protocol, result.settings, measures), protocol_of(result).needs
         for name, measure in wanted.measures.items():
-            if measure.needs and measure.needs not in counted.needs:
+            if measure.needs and measure.needs not in known:
                 raise InputError(f"{name} needs the maps themselves, and this result was scored without it.")
         result = replace(result, measures=_headings(wanted))
-    return subsets.subset(result, images, dataset)
+    return any_subset(result, images, dataset)
 
 
-def summarised(result: Result) -> Result:
-    protocol = choose_protocol(result.protocol, result.measures)
-    datasets, entries = [], []
-    for whole in result.datasets.values():
-        masks = _records(whole.per_item, MASK_RECORD)
-        datasets.append(replace(make_dataset(whole.name, whole.path, whole.items, masks), label=whole.label))
-    for entry in result.entries:
-        maps = _records(entry.per_item, map_record(protocol.tallies))
-        made = make_entry(entry.method, entry.dataset, entry.path, maps, protocol, SERIAL)
-        entries.append(replace(made, details=entry.details, per_item=entry.per_item | made.per_item))
-    return make_result(protocol, datasets, entries, [])
+def check_is_saliency(result: Result) -> None:
+    if result.benchmark != BENCHMARK:
+        raise InputError(f"This is a result of {result.benchmark}, not of saliency.")
 
 
 def groups(result: Result, dataset: Dataset) -> Groups | None:
-    return None
+    if "group" not in dataset.per_item:
+        return None
+    return Groups.of("video" if averaging.average_of(result) == "videos" else "group", dataset.per_item["group"])
+
+
+def label_subsets(dataset: Dataset) -> list[str]:
+    """The subsets that are not groups: the labels, and the images that the headline leaves out."""
+    labels = sorted(set(np.ravel(dataset.per_item.get("labels", [])).tolist()) - {""}, key=natural_order)
+    return labels if in_headline(dataset).all() else [*labels, SET_ASIDE]
+
+
+def subsets(result: Result, dataset: Dataset) -> list[str]:
+    """What a breakdown shows: the labels if there are any, or else the groups."""
+    found = groups(result, dataset)
+    return label_subsets(dataset) or (sorted(found.names, key=natural_order) if found else [])
+
+
+def in_headline(dataset: Dataset) -> Array:
+    """Which images the subset "all" covers. Of a dataset that is nothing but images set aside, it covers every one."""
+    set_aside = dataset.per_item.get("set_aside")
+    if set_aside is None or set_aside.all():
+        return np.ones(len(dataset.items), bool)
+    return ~set_aside
+
+
+def extent(result: Result, dataset: Dataset) -> str:
+    """What a caption says the headline covers, such as "36 images in 2 videos"."""
+    is_counted = in_headline(dataset)
+    words = counted(int(is_counted.sum()), "image")
+    if not is_counted.all():
+        words += " with an object"
+    if found := groups(result, dataset):
+        words += f" in {counted(len(found.names), found.noun)}"
+    return words
 
 
 def qualifiers(result: Result) -> list[str]:
+    """Without groups there is only one way to average, and nothing to say."""
+    if "average" in result.settings or any("group" in each.per_item for each in result.datasets.values()):
+        return [averaging.AVERAGES[averaging.average_of(result)]]
     return []
+
+
+def fields(records: Array) -> dict[str, Array]:
+    return {name: records[name] for name in records.dtype.names or ()}
+
+
+def image_scores(records: Array, protocol: Protocol) -> dict[str, Array]:
+    """Score each image as a dataset of its own. NaN marks an undefined score."""
+    terms = averaging.terms_of(protocol.measures.values())
+    values = averaging.term_values(terms, fields(records), protocol.stretch, np.arange(len(records)))
+    return {name: averaging.reduced(measure, values) for name, measure in protocol.measures.items()}
 
 
 def _headings(protocol: Protocol) -> dict[str, Heading]:
     return {name: Heading(each.label, each.higher_is_better, each.decimals) for name, each in protocol.measures.items()}
 
 
-def image_scores(records: Array, protocol: Protocol) -> dict[str, Array]:
-    """Score each image as a dataset of its own. NaN marks an undefined score."""
-    terms = _terms(records, protocol, protocol.measures.values())
-    return {name: _reduced(measure, terms) for name, measure in protocol.measures.items()}
+def _described(dataset: Dataset) -> Dataset:
+    counts = {"images": len(dataset.items)} | {
+        f"{fact}_masks": int(dataset.per_item[fact].sum()) for fact in _MASK_NOTES
+    }
+    # Sorted digests: the same ground truth has one fingerprint, however its files are named or ordered.
+    digests = dataset.per_item["digest"]
+    return replace(dataset, counts=counts, fingerprint=fingerprint([], digests[np.lexsort(digests.T)]))
 
 
-def _terms(records: Array, protocol: Protocol, wanted: Iterable[Measure | Curve]) -> dict[Term, Array]:
-    counts = Counts(records, protocol.stretch)
-    return {term: term(counts) for term in {term for each in wanted for term in each.terms}}
-
-
-def _reduced(definition: Measure | Curve, terms: dict[Term, Array]) -> Array:
-    return definition.reduce(*(terms[term] for term in definition.terms))
-
-
-def _summarise(protocol: Protocol, records: Array) -> tuple[dict[str, Array], dict[Term, Array], dict[Term, int]]:
-    """Each image's scores; each term's sum over the images that have it; and the number of those images."""
-    terms = _terms(records, protocol, [*protocol.measures.values(), *protocol.curves.values()])
-    defined = {term: values[~np.isnan(values[:, 0])] for term, values in terms.items()}
-    return (
-        {name: _reduced(measure, terms) for name, measure in protocol.measures.items()},
-        {term: values.sum(axis=0) for term, values in defined.items()},
-        {term: len(values) for term, values in defined.items()},
+def _cells(result: Result, dataset: Dataset) -> _Cells:
+    count = len(dataset.items)
+    found = groups(result, dataset) or Groups("", [], np.zeros(count, int))
+    labels = dataset.per_item.get("labels", np.empty((count, 0), str)).tolist()
+    keys = [
+        (group, "all" if is_counted else SET_ASIDE, *filter(None, own))
+        for group, is_counted, own in zip(found.numbers.tolist(), in_headline(dataset).tolist(), labels, strict=True)
+    ]
+    numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
+    members: dict[str, list[int]] = {name: [] for name in ["all", *label_subsets(dataset)]}
+    for (_, *names), number in numbers.items():
+        for name in names:
+            members[name].append(number)
+    return _Cells(
+        of_images=np.array([numbers[key] for key in keys]),
+        groups=np.array([key[0] for key in numbers]),
+        group_names=found.names,
+        subsets={name: np.array(own) for name, own in members.items()},
     )
 
 
-def _notes(dataset: Dataset, entries: list[Entry]) -> Iterator[str]:
-    def among(flags: Array, things: str) -> str:
-        names = [dataset.items[index] for index in np.flatnonzero(flags)]
-        return f"{len(names):,} of {len(flags):,} {things} ({some_of(names, 3)})"
+def _scored(entry: Entry, protocol: Protocol, average: str, cells: _Cells, workers: Workers) -> Entry:
+    by_image, totals = _totalled(entry.per_item, protocol, cells.of_images, workers)
+    scores, curves = [], {}
+    for name, members in cells.subsets.items():
+        by_group = {term: averaging.pooled(each[members], cells.groups[members]) for term, each in totals.items()}
+        weighed = {term: averaging.weighed(each, average).sum(axis=0, keepdims=True) for term, each in by_group.items()}
+        means = {term: averaging.mean(each) for term, each in weighed.items()}
+        scores += _scores(protocol, [name], means, {term: [each[:, 0].sum()] for term, each in by_group.items()})
+        if name == "all":
+            curves = {key: averaging.reduced(curve, means)[0] for key, curve in protocol.curves.items()}
+    if cells.group_names:
+        by_group = {term: averaging.pooled(each, cells.groups) for term, each in totals.items()}
+        means = {term: averaging.mean(each) for term, each in by_group.items()}
+        scores += _scores(protocol, cells.group_names, means, {term: each[:, 0] for term, each in by_group.items()})
+    return replace(
+        entry,
+        scores=scores,
+        counts={"images": len(cells.of_images), "resized_maps": int(entry.per_item["resized"].sum())},
+        curves={name: curve for name, curve in curves.items() if not np.isnan(curve).any()},
+        per_item=entry.per_item | by_image,
+    )
 
+
+def _scores(
+    protocol: Protocol, names: list[str], means: Mapping[Term, Array], images: Mapping[Term, Array]
+) -> Iterator[Score]:
+    """The defined scores of some subsets. For each, a term has a row of means and a number of images."""
+    values = {key: averaging.reduced(measure, means).tolist() for key, measure in protocol.measures.items()}
+    for row, name in enumerate(names):
+        for key, measure in protocol.measures.items():
+            count = int(images[measure.terms[0]][row])
+            if count and not math.isnan(values[key][row]):
+                yield Score(key, name, values[key][row], count)
+
+
+def _totalled(
+    per_item: Mapping[str, Array], protocol: Protocol, cells: Array, workers: Workers
+) -> tuple[dict[str, Array], dict[Term, Array]]:
+    """Each image's scores, and each term's totals in each cell."""
+    by_image = {name: np.empty(len(cells)) for name in protocol.measures}
+    totals: dict[Term, Array] = {}
+    parts = averaging.batches(np.argsort(cells, kind="stable"))
+    outputs = workers.map(partial(_total_batch, per_item, protocol, cells), parts)
+    for positions, (scores, sums) in zip(parts, outputs, strict=True):
+        for name, values in scores.items():
+            by_image[name][positions] = values
+        for term, rows in sums.items():
+            if term not in totals:
+                totals[term] = np.zeros((cells.max() + 1, rows.shape[1]))
+            totals[term][cells[positions[0]] : cells[positions[-1]] + 1] += rows
+    return by_image, totals
+
+
+def _total_batch(
+    per_item: Mapping[str, Array], protocol: Protocol, cells: Array, positions: Array
+) -> tuple[dict[str, Array], dict[Term, Array]]:
+    terms = averaging.terms_of([*protocol.measures.values(), *protocol.curves.values()])
+    values = averaging.term_values(terms, per_item, protocol.stretch, positions)
+    return (
+        {name: averaging.reduced(measure, values) for name, measure in protocol.measures.items()},
+        {term: averaging.pooled(averaging.totals_of(each), cells[positions]) for term, each in values.items()},
+    )
+
+
+def _notes(result: Result, dataset: Dataset) -> Iterator[str]:
+    is_counted = in_headline(dataset)
+
+    def among(flags: Array, things: str) -> str:
+        names = [dataset.items[index] for index in np.flatnonzero(flags & is_counted)]
+        return f"{len(names):,} of {is_counted.sum():,} {things} ({some_of(names, 3)})"
+
+    if not is_counted.all():
+        yield (
+            f"{dataset.name}: as in the papers, the scores are of the {extent(result, dataset)}. "
+            f'The other {np.count_nonzero(~is_counted):,} are the subset "{SET_ASIDE}".'
+        )
     for fact, consequence in _MASK_NOTES.items():
-        if dataset.per_item[fact].any():
+        if dataset.per_item[fact][is_counted].any():
             yield f"{dataset.name}: {among(dataset.per_item[fact], 'masks')} {consequence}."
-    own = [entry for entry in entries if entry.dataset == dataset.name]
-    if "auc" in own[0].per_item and (undefined := np.isnan(own[0].per_item["auc"])).any():
-        yield f"{dataset.name}: AUC leaves out {among(undefined, 'images')}, since an empty or full mask has none."
-    if "background_mae" in own[0].per_item and not dataset.per_item["empty"].any():
+    own = [entry for entry in result.entries_of(dataset.name) if entry.per_item]
+    is_plain = dataset.per_item["empty"] | dataset.per_item["full"]
+    for name, heading in result.measures.items() if own else ():
+        undefined = np.isnan(own[0].per_item[name]) & is_plain
+        if name != "background_mae" and undefined[is_counted].any():
+            left_out = among(undefined, "images")
+            yield f"{dataset.name}: {heading.label} leaves out {left_out}, since an empty or full mask has none."
+    if "background_mae" in result.measures and not dataset.per_item["empty"].any():
         yield f"{dataset.name}: no mask is empty, so there is no background MAE."
     for entry in own:
-        if entry.per_item["resized"].any():
+        if entry.per_item["resized"][is_counted].any():
             resized = among(entry.per_item["resized"], "maps")
             yield f"{entry.method} on {dataset.name}: {resized} were resized to their masks."
-
-
-def _fields(records: Array) -> dict[str, Array]:
-    return {name: records[name] for name in records.dtype.names or ()}
-
-
-def _records(fields: dict[str, Array], layout: np.dtype[np.void]) -> Array:
-    records = np.empty(len(next(iter(fields.values()))), layout)
-    for name, values in _fields(records).items():
-        values[:] = fields[name]
-    return records
