@@ -202,6 +202,10 @@ def _described(dataset: Dataset) -> Dataset:
 def _cells(result: Result, dataset: Dataset) -> _Cells:
     count = len(dataset.items)
     found = groups(result, dataset) or Groups("", [], np.zeros(count, int))
+    if "all" in found.names:
+        raise InputError(
+            f"{dataset.name}: 'all' cannot name a group, since that subset is the whole dataset. Rename it."
+        )
     labels = dataset.per_item.get("labels", np.empty((count, 0), str)).tolist()
     keys = [
         (group, "all" if is_counted else SET_ASIDE, *filter(None, own))
