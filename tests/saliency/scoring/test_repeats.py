@@ -83,7 +83,8 @@ from visgauge import saliency
 rank = int(sys.argv[1])
 distributed.init_process_group("gloo", store=distributed.FileStore(sys.argv[2], 2), rank=rank, world_size=2)
 found = {}
-for count, has_ids, shuffle in [(5, False, False), (5, False, True), (5, True, True), (4, False, False), (1, False, False)]:
+cases = [(5, False, False), (5, False, True), (5, True, True), (4, False, False), (1, False, False)]
+for count, has_ids, shuffle in cases:
     dataset = [(*sample(seed), seed) for seed in range(count)]
     meter = saliency.Meter()
     for maps, masks, ids in DataLoader(dataset, 2, sampler=DistributedSampler(dataset, shuffle=shuffle)):

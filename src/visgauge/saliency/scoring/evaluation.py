@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from visgauge._files.outputs import Job, check_apart, read_journal
+from visgauge._files.outputs import Job, check_apart, locked
 from visgauge._files.paths import PathLike, absolute, folder_name
 from visgauge._runtime.workers import Workers, parallel
 from visgauge.arrays import Array
@@ -16,6 +16,7 @@ from visgauge.saliency.data.finding import Aliases, Places, find
 from visgauge.saliency.data.found import FoundDataset, FoundMethod
 from visgauge.saliency.data.labels import read_labels
 from visgauge.saliency.data.layouts import read_mask
+from visgauge.saliency.prediction.provenance import Provenance, read_provenance
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.scoring import plausibility
 from visgauge.saliency.scoring.averaging import Average
@@ -87,7 +88,8 @@ def evaluate(
         allow_missing=allow_missing,
         allow_missing_datasets=allow_missing_datasets,
     )
-    notes = list(found.notes)
+    provenance, findings = read_provenance(found.datasets)
+    notes = [*found.notes, *refuse_implausible(findings, as_is=as_is)]
     needs_photos = chosen.require_photos(all(each.photos for each in found.datasets), "Pass their folder as --images.")
     per_item = {source.name: _known_before_reading(source, average) for source in found.datasets}
     if labels is not None:
@@ -99,6 +101,7 @@ def evaluate(
 
     datasets: list[Dataset] = []
     entries: list[Entry] = []
+    cuts: list[tuple[Job, dict[str, bytes]]] = []
     with parallel(workers, progress=progress, scheduler=scheduler) as pool:
         for source, own_jobs in zip(found.datasets, jobs, strict=True):
             counted = _count(source, chosen, pool, needs_photos=needs_photos, keeps_cuts=bool(own_jobs))
@@ -106,12 +109,18 @@ def evaluate(
             if resized := counted.resized_photos:
                 examples = some_of(resized, 3)
                 notes.append(f"{source.name}: {len(resized):,} of the photos ({examples}) were resized to their masks.")
-            for job, cuts in zip(own_jobs, counted.cuts, strict=False):
-                job.write({f"{image}.png": content for image, content in zip(source.images, cuts, strict=True)})
+            for job, contents in zip(own_jobs, counted.cuts, strict=False):
+                cuts.append((job, {f"{image}.png": each for image, each in zip(source.images, contents, strict=True)}))
             path = str(absolute(source.folder))
             datasets.append(make_dataset(source.name, path, source.images, counted.masks, **per_item[source.name]))
-            entries += [_entry(source, *each) for each in zip(source.methods, counted.maps, strict=True)]
-        return make_result(chosen, datasets, entries, average=average, as_is=as_is, notes=notes, workers=pool.local)
+            for method, records in zip(source.methods, counted.maps, strict=True):
+                entries.append(_entry(source, method, records, provenance[source.name, method.name]))
+        result = make_result(chosen, datasets, entries, average=average, as_is=as_is, notes=notes, workers=pool.local)
+    if save_cuts is not None:
+        with locked(Path(save_cuts)):
+            for job, files in cuts:
+                job.write(files)
+    return result
 
 
 def _known_before_reading(source: FoundDataset, average: Average | None) -> dict[str, Array]:
@@ -164,9 +173,9 @@ def _findings(source: FoundDataset, counted: Counted) -> list[str]:
     return plausibility.findings(str(source.folder), counted.masks, methods, look, "Pass the masks first.")
 
 
-def _entry(source: FoundDataset, method: FoundMethod, records: Array) -> Entry:
+def _entry(source: FoundDataset, method: FoundMethod, records: Array, provenance: Provenance) -> Entry:
     per_item = fields(records) | {"file": np.array([method.maps[image] for image in source.images])}
-    timed = {line.name: line.seconds for line in read_journal(method.folder)}
-    if all(method.maps[image] in timed for image in source.images):
-        per_item["seconds"] = np.array([timed[method.maps[image]] for image in source.images])
-    return Entry(method.name, source.name, str(absolute(method.folder)), [], per_item=per_item)
+    if provenance.seconds is not None:
+        per_item["seconds"] = np.array(provenance.seconds)
+    details = {"grade": provenance.evidence} if provenance.evidence else {}
+    return Entry(method.name, source.name, str(absolute(method.folder)), [], details=details, per_item=per_item)
