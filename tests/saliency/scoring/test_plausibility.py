@@ -155,3 +155,13 @@ def test_no_stored_method_is_refused(data):
         ("ECSSD-200/masks", "ECSSD-200-maps"),
     ]:
         assert len(saliency.evaluate(root / masks, root / maps, measures="mae", allow_missing=True).entries) >= 3
+
+
+def test_no_built_in_model_is_refused(data, tmp_path):
+    root = data / "saliency/ECSSD-200"
+    for folder in ("images", "masks"):
+        for path in sorted((root / folder).iterdir())[:4]:
+            small = cv2.resize(cv2.imread(str(path)), None, fx=0.4, fy=0.4, interpolation=cv2.INTER_NEAREST)
+            save(tmp_path / folder / f"{path.stem}.png", small[:, :, ::-1])
+    saliency.predict_folder(tmp_path / "images", "all", tmp_path / "maps", masks=tmp_path / "masks")
+    assert len(saliency.evaluate(tmp_path / "masks", tmp_path / "maps", measures="mae").entries) >= 35
