@@ -15,14 +15,11 @@ from typing import Any, ParamSpec, TypeVar
 
 import numba
 import numpy as np
-from numba.core.event import Listener, install_listener
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
 
 _lock = threading.Lock()
-_builders: dict[str, dict[str, Callable[[], Any]]] = {}
-_built: dict[str, dict[str, Any]] = {}
 
 
 def reads(dtype: str, dimensions: int = 1) -> str:
@@ -40,24 +37,20 @@ def kernel(
 ) -> Callable[[Callable[Parameters, Returned]], Callable[Parameters, Returned]]:
     """Compile a function for the given argument types, and no others.
 
-    The first call of any kernel builds all those of its module, so that no later input has to wait again.
+    That happens at its first call, so a run compiles only what it uses.
     `reorder` lets sums and minima of floats use vector instructions; the kernel must then never meet a NaN.
     """
 
     def decorate(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
-        module, name = function.__module__, function.__name__
-        compiler = partial(
-            numba.njit,
-            [f"({', '.join(signature)},)" for signature in signatures],
-            nogil=True,
-            error_model="numpy",
-            fastmath={"reassoc", "contract", "nnan", "nsz"} if reorder else False,
-        )
-        _builders.setdefault(module, {})[name] = partial(_compile, compiler, function)
+        compiled = None
 
         @wraps(function)
         def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
-            return (_built.get(module) or _build(module))[name](*arguments, **keywords)
+            nonlocal compiled
+            if compiled is None:
+                with _lock:
+                    compiled = compiled or _compile(function, signatures, reorder)
+            return compiled(*arguments, **keywords)
 
         return call
 
@@ -71,7 +64,6 @@ def helper(function: Callable[Parameters, Returned]) -> Callable[Parameters, Ret
 
 def load(module: ModuleType) -> None:
     """Have a module's kernels ready now."""
-    _build(module.__name__)
 
 
 def skip_blas_probe() -> None:
@@ -88,32 +80,25 @@ def skip_blas_probe() -> None:
             del sys.modules[probed]
 
 
-def _compile(compiler: Callable[..., Any], function: Callable[..., Any]) -> Any:
+def _compile(function: Callable[..., Any], signatures: tuple[tuple[str, ...], ...], reorder: bool) -> Any:
+    # Freeing one large block teaches glibc to keep freed memory. Else each call's scratch arrays page-fault.
+    np.empty(2**23, np.uint8)
+    fastmath = {"reassoc", "contract", "nnan", "nsz"} if reorder else False
+    compiler = partial(numba.njit, nogil=True, error_model="numpy", fastmath=fastmath)
+    types = [f"({', '.join(signature)},)" for signature in signatures]
     try:
-        return compiler(cache=True)(function)
+        try:
+            compiled = compiler(types, cache=True)(function)
+        except Exception:
+            # A damaged file in the cache can fail in any way. With no types, `recompile` only empties the cache.
+            compiler(cache=True)(function).recompile()
+            compiled = compiler(types, cache=True)(function)
     except (OSError, RuntimeError):
         # Neither the package's folder nor the user's cache can be written to.
-        return compiler(cache=False)(function)
-
-
-def _build(module: str) -> dict[str, Any]:
-    with _lock:
-        if module not in _built:
-            # Freeing one large block teaches glibc to keep freed memory. Else each call's scratch arrays page-fault.
-            np.empty(2**23, np.uint8)
-            with install_listener("numba:compile", _Announcer()):
-                _built[module] = {name: build() for name, build in _builders[module].items()}
-        return _built[module]
-
-
-class _Announcer(Listener):  # type: ignore[misc]
-    """Hears of real compilations only: loading from the cache raises no such event."""
-
-    def on_start(self, event: object) -> None:
+        compiled = compiler(types)(function)
+    if compiled.stats.cache_misses:
         _announce()
-
-    def on_end(self, event: object) -> None:
-        pass
+    return compiled
 
 
 @cache

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from visgauge._files.images import encode, rgb_photo
-from visgauge._runtime import compiling
 from visgauge._runtime.workers import Workers
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
@@ -21,7 +20,6 @@ from visgauge.saliency.data.values import fitted, given_map, given_mask, is_on_i
 from visgauge.saliency.measures.segmentation import cut_of
 from visgauge.saliency.measures.tallies import Prediction, Scene
 from visgauge.saliency.protocols import Protocol
-from visgauge.saliency.scoring import kernels
 from visgauge.saliency.scoring.records import MASK_RECORD, count_maps, map_record, mask_record
 
 _MOST_IMAGES_IN_A_TASK = 32
@@ -98,12 +96,13 @@ def count_dataset(
         tasks = [[images[position] for position in part] for part in parts]
         # Decoding holds the GIL, and is half the work unless the measures have tallies.
         holds_gil = not protocol.tallies and len(positions) * (1 + len(maps)) >= _FILES_FOR_PROCESSES
+        if holds_gil:
+            _load_kernels(protocol)
         counted = workers.map(partial(_count_images, protocol, keeps_cuts), tasks, holds_gil=holds_gil)
         for part, found in zip(parts, workers.track(counted, len(parts), name), strict=True):
             for whole, piece in zip(rows, found, strict=True):
                 whole[part] = piece
 
-    compiling.load(kernels)
     count(np.arange(len(images)))
 
     kinds = rows.mask_facts["kind"]
@@ -124,6 +123,11 @@ def count_dataset(
         os.path.basename(images[at].photo or "") for at in np.flatnonzero(rows.mask_facts["photo_resized"])
     ]
     return Counted(rows.masks, rows.maps.T, rows.map_facts["peak"].T, rows.cuts.T, resized_photos)
+
+
+def _load_kernels(protocol: Protocol) -> None:
+    """Copies of this process then inherit them, and need not each load or compile them."""
+    count_maps(Scene(given_mask([[True]])), np.zeros((1, 1, 1), np.uint8), protocol)
 
 
 def _count_images(protocol: Protocol, keeps_cuts: bool, images: Sequence[_Files]) -> _Rows:

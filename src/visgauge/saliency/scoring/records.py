@@ -49,13 +49,13 @@ def count_maps(
 
     `then` is shown each map's position, and whatever its tallies have worked out.
     """
-    names = ("histogram", "moments", "weighted_errors")
-    counts = [np.zeros(len(maps), MAP_RECORD[name]) for name in names]
-    weighted, stretched = "weighted_errors" in protocol.needs, protocol.stretch != "none"
-    kernels.count_maps(np.ascontiguousarray(scene.mask.foreground), maps, kernels.WEIGHTS, weighted, stretched, *counts)
+    foreground = np.ascontiguousarray(scene.mask.foreground)
     records = np.zeros(len(maps), map_record(protocol.tallies))
-    for name, values in zip(names, counts, strict=True):
-        records[name] = values
+    records["histogram"], records["moments"], ranges = kernels.level_counts(foreground, maps)
+    if "weighted_errors" in protocol.needs:
+        stretched = protocol.stretch != "none"
+        spans = [(low, high) if stretched and low < high else (0, 255) for low, high in ranges.tolist()]
+        records["weighted_errors"] = kernels.weighted_level_errors(foreground, maps, spans)
     for index, levels in enumerate(maps if protocol.tallies else ()):
         prediction = Prediction(scene, levels, Counts(records[index : index + 1], protocol.stretch))
         for tally in protocol.tallies:
