@@ -19,7 +19,7 @@ def eight_bit(pixels: Array, advice: str) -> Array:
     if pixels.dtype == np.bool_:
         return pixels * np.uint8(255)
     if pixels.dtype == np.uint16:
-        return np.rint(pixels / 257).astype(np.uint8)
+        return cv2.convertScaleAbs(pixels.reshape(len(pixels), -1), alpha=1 / 257).reshape(pixels.shape)
     lowest, highest = float(pixels.min()), float(pixels.max())
     if pixels.dtype.kind != "f":
         if lowest < 0 or highest > 255:

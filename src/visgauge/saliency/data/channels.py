@@ -1,13 +1,19 @@
 """Bringing the colours and transparency of a mask or a map to one grey channel."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
+from visgauge._files.images import Image
 from visgauge._files.pixels import grey
 from visgauge.arrays import Array
 from visgauge.errors import InputError
 
 CHANNEL_COUNTS = (1, 2, 3, 4)
+# The faintest level of a real grey mask is 21: in PASCAL-S, one vote of twelve.
+HIGHEST_LABEL = 20
+CANNOT_IGNORE = "These measures cannot ignore pixels: set each to background or object, and save it as 0/255"
 # Lossy compression tints grey pixels by a few levels.
 _TINT_OF_GREY = 24
 # The palette of PASCAL VOC and DAVIS: the channel levels of its first 64 labels, and its colour for "ignore".
@@ -15,6 +21,27 @@ _LABEL_LEVELS = (0, 64, 128, 191, 192)
 _IGNORED_COLOUR = (224, 224, 192)
 # In a smeared mask of one colour, at most this share of the pixels is nearer to half than to either end.
 _MOST_SMEARED = 0.2
+
+
+def without_palette(image: Image, grey_of: Callable[[Array, bool], Array]) -> Array:
+    """A palette image's grey levels, found by `grey_of` from the colours that it uses. Other images' own values."""
+    indices, palette = image
+    if palette is None:
+        return indices
+    used = np.flatnonzero(cv2.calcHist([indices], [0], None, [256], [0, 256]))
+    colours = palette[used]
+    if len(used) > 1 and (colours == colours[0]).all():
+        # Labels that were saved without any colours.
+        return indices
+    is_last_ignored = used[-1] == 255 or tuple(colours[-1, :3]) == _IGNORED_COLOUR
+    is_grey_ramp = (colours[:, :3] == used[:, None]).all()
+    if len(used) > 2 and used[-2] <= HIGHEST_LABEL and is_last_ignored and not is_grey_ramp:
+        raise InputError(f'has labels in a palette, and among them 255, which usually means "ignore". {CANNOT_IGNORE}')
+    if palette.shape[1] == 4 and colours[:, 3].min() < 255:
+        return grey_of(channels_last(image.pixels), True)
+    table = np.zeros(256, np.uint8)
+    table[used] = grey_of(colours[None, :, :3], True)[0]
+    return cv2.LUT(indices, table)
 
 
 def channels_last(pixels: Array) -> Array:
@@ -32,6 +59,12 @@ def channels_last(pixels: Array) -> Array:
         raise InputError(f"has shape {given}, but one image has shape (height, width)")
     if pixels.shape[2] == 2 and pixels.dtype.kind == "f":
         raise InputError(f"has shape {given}; of two classes' probabilities, pass only the object's")
+    if pixels.shape[2] >= 3 and pixels.dtype in (np.uint8, np.uint16):
+        # Most such files are grey and opaque, which whole planes show quickly.
+        red, green, blue, *others = cv2.split(pixels)
+        is_opaque = not others or others[0].min() == np.iinfo(pixels.dtype).max
+        if is_opaque and not cv2.norm(red, green, cv2.NORM_INF) and not cv2.norm(red, blue, cv2.NORM_INF):
+            return red
     if pixels.shape[2] in (2, 4) and _is_constant(alpha := pixels[:, :, -1]):
         # One colour, all transparent, is an empty map.
         is_blank = alpha[0, 0] == 0 and (pixels == pixels[0, 0]).all()
@@ -39,7 +72,7 @@ def channels_last(pixels: Array) -> Array:
     return pixels[:, :, 0] if pixels.shape[2] == 1 else pixels
 
 
-def grey_map(levels: Array, has_palette: bool) -> Array:
+def grey_map(levels: Array, has_palette: bool = False) -> Array:
     """A map in colour is binary if it is black and one colour, or labels in the usual palette."""
     levels = _without_alpha(levels)
     if levels.ndim == 2:
@@ -55,7 +88,7 @@ def grey_map(levels: Array, has_palette: bool) -> Array:
     return painted * np.uint8(255)
 
 
-def grey_mask(levels: Array, has_palette: bool) -> Array:
+def grey_mask(levels: Array, has_palette: bool = False) -> Array:
     """In a mask of black and one colour, or of a palette's coloured labels, all but black becomes white."""
     levels = _without_alpha(levels)
     if levels.ndim == 2:
@@ -73,11 +106,6 @@ def grey_mask(levels: Array, has_palette: bool) -> Array:
         return _share_of_colour(levels, brightness)
     if painted.all():
         raise InputError("is in colour and has no black, so its background is unknown; save it as black and white")
-    if (colours == _IGNORED_COLOUR).all(axis=1).any():
-        raise InputError(
-            'has the palette\'s label 255, which means "ignore". These measures cannot ignore pixels: '
-            "set each to background or object, and save the mask as 0/255"
-        )
     return painted * np.uint8(255)
 
 

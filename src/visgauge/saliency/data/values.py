@@ -6,16 +6,21 @@ from typing import Literal, NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
-from visgauge._files.images import ImageLike, given_image, is_path, source_of
+from visgauge._files.images import Image, ImageLike, given_image, is_path, source_of
 from visgauge._files.pixels import eight_bit, narrowed
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
 from visgauge.saliency.data.channels import CHANNEL_COUNTS as CHANNEL_COUNTS
-from visgauge.saliency.data.channels import channels_last, grey_map, grey_mask
+from visgauge.saliency.data.channels import (
+    CANNOT_IGNORE,
+    HIGHEST_LABEL,
+    channels_last,
+    grey_map,
+    grey_mask,
+    without_palette,
+)
 
 MASK_CUT = 128
-# The faintest level of a real grey mask is 21: in PASCAL-S, one vote of twelve.
-_HIGHEST_LABEL = 20
 # Fewer label pixels than this share of the white ones are specks.
 _SPECKS = 0.01
 _SUM_TOLERANCE = 1e-3
@@ -65,7 +70,7 @@ def given_map(
     255. Without `may_scale` it is taken as nearly black, which is right when the method's other maps are ordinary.
     """
     with blaming(source_of(given, name)):
-        pixels, has_palette = given_image(given)
+        pixels = without_palette(given_image(given), grey_map)
         # Unlike a file's depth, an array's type is often incidental.
         pixels = channels_last(pixels if is_path(given) else narrowed(pixels))
         highest = float(pixels.max())
@@ -73,30 +78,31 @@ def given_map(
         if was_scaled:
             pixels = pixels / np.float32(highest)
             highest = 1.0
-        levels = grey_map(eight_bit(pixels, _ADVICE), has_palette)
+        levels = grey_map(eight_bit(pixels, _ADVICE))
         resized = levels if shape is None else fitted(levels, shape)
     return Map(resized, resized is not levels, was_scaled, _peak(pixels, highest), pixels.dtype == np.uint16)
 
 
 def as_map(pixels: Array) -> Array:
-    return grey_map(eight_bit(channels_last(pixels), _ADVICE), False)
+    return grey_map(eight_bit(channels_last(pixels), _ADVICE))
 
 
-def as_mask(pixels: Array, has_palette: bool = False, *, has_labels: bool = False) -> Mask:
+def as_mask(pixels: Array, palette: Array | None = None, *, has_labels: bool = False) -> Mask:
     """`given_mask` for decoded pixels."""
-    levels = grey_mask(_mask_levels(channels_last(pixels)), has_palette)
+    pixels = without_palette(Image(pixels, palette), grey_mask)
+    levels = grey_mask(_mask_levels(channels_last(pixels)))
     brightest = int(levels.max())
     if brightest == 0:
         return Mask(levels > 0, levels, False, "black")
     if brightest == 1:
         return Mask(levels > 0, levels * np.uint8(255), False, "zero_one")
     if brightest <= MASK_CUT:
-        if has_labels or (brightest <= _HIGHEST_LABEL and levels.min() == 0):
+        if has_labels or (brightest <= HIGHEST_LABEL and levels.min() == 0):
             return Mask(levels > 0, (levels > 0) * np.uint8(255), False, "labels")
         return Mask(levels > MASK_CUT, levels, True, "faint")
     # Adding 1 wraps white round to 0.
     highest_grey = int((levels + np.uint8(1)).max()) - 1
-    if 0 < highest_grey <= _HIGHEST_LABEL:
+    if 0 < highest_grey <= HIGHEST_LABEL:
         _refuse_ignored_pixels(levels)
     return Mask(levels > MASK_CUT, levels, highest_grey > 0, "bright")
 
@@ -156,7 +162,4 @@ def _refuse_ignored_pixels(levels: Array) -> None:
     black = np.count_nonzero(levels == 0)
     if black and levels.size - white - black > _SPECKS * white:
         found = ", ".join(map(str, np.unique(levels)))
-        raise InputError(
-            f'has the values {found}, so 255 may mean "ignore" or "object". These measures cannot ignore pixels: '
-            "set each to background or object, and save the mask as 0/255"
-        )
+        raise InputError(f'has the values {found}, so 255 may mean "ignore" or "object". {CANNOT_IGNORE}')
