@@ -50,6 +50,7 @@ def count_maps(
     `then` is shown each map's position, and whatever its tallies have worked out.
     """
     foreground = np.ascontiguousarray(scene.mask.foreground)
+    maps = np.ascontiguousarray(maps)
     records = np.zeros(len(maps), map_record(protocol.tallies))
     records["histogram"], records["moments"], ranges = kernels.level_counts(foreground, maps)
     if "weighted_errors" in protocol.needs:
