@@ -10,7 +10,6 @@ from visgauge._files.images import Image, ImageLike, given_image, is_path, sourc
 from visgauge._files.pixels import eight_bit, narrowed
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
-from visgauge.saliency.data.channels import CHANNEL_COUNTS as CHANNEL_COUNTS
 from visgauge.saliency.data.channels import (
     CANNOT_IGNORE,
     HIGHEST_LABEL,
@@ -19,6 +18,7 @@ from visgauge.saliency.data.channels import (
     grey_mask,
     without_palette,
 )
+from visgauge.saliency.data.channels import CHANNEL_COUNTS as CHANNEL_COUNTS
 
 MASK_CUT = 128
 # Fewer label pixels than this share of the white ones are specks.
