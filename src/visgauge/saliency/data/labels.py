@@ -45,7 +45,7 @@ def read_labels(path: PathLike, datasets: Sequence[FoundDataset], reserved: Iter
                 other_datasets.append(row.cells["dataset"])
             elif target := finder.target(row, wanted):
                 for image in target.images:
-                    labels[target.dataset].setdefault(image, set()).add(row.cells["label"])
+                    labels[target.dataset].setdefault(image, set()).add(_label_of(row))
             else:
                 unknown.append(f"{row.cells['image']!r} on line {row.line}")
         by_dataset = {
@@ -71,13 +71,19 @@ def read_labels(path: PathLike, datasets: Sequence[FoundDataset], reserved: Iter
     return Labels(by_dataset, notes, findings)
 
 
+def _label_of(row: Row) -> str:
+    """Spaces of all kinds and lengths look alike in a spreadsheet."""
+    return " ".join(row.cells["label"].split())
+
+
 def _check_names(rows: Iterable[Row], taken: Iterable[str]) -> None:
     taken, spellings = set(taken), dict[str, str]()
     for row in rows:
-        label = row.cells["label"]
+        label = _label_of(row)
         if label in taken:
             raise InputError(f"line {row.line}: {label!r} is the name of another subset; rename the label")
-        if (first := spellings.setdefault(label.casefold(), label)) != label:
+        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if (first := spellings.setdefault(plain, label)) != label:
             raise InputError(f"line {row.line}: the label {first!r} is spelt {label!r} here; use one spelling")
 
 

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from types import ModuleType
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -141,7 +141,9 @@ class Meter:
             raise InputError(f"The batch has {len(maps)} predictions but {len(truths)} masks.")
         names, group_names = self._names_and_groups(ids, groups, len(truths))
         photos = [None] * len(truths) if images is None else _photos(images, len(truths))
-        kept, looks, has_grey_maps = [], [], self._has_grey_maps
+        kept: list[Kept] = []
+        looks: list[plausibility.Look] = []
+        has_grey_maps = self._has_grey_maps
         for index, (name, group) in enumerate(zip(names, group_names, strict=True)):
             which = f" {index} of the batch" if name is None else f" {name}"
             scene = _scene(truths[index], photos[index], self._protocol, which)
@@ -317,7 +319,8 @@ def _scene(mask: ImageLike, photo: "ImageLike | None", protocol: Protocol, which
     scene = Scene(given_mask(mask, f"mask{which}"))
     if scene.mask.is_faint:
         warnings.warn("A mask is not black but has no level above 128 (0.5), so it counts as empty.", stacklevel=3)
-    if protocol.require_photos(photo is not None, "Pass `image` to score, or `images` to update."):
+    is_needed = protocol.require_photos(photo is not None, "Pass `image` to score, or `images` to update.")
+    if is_needed and photo is not None:
         pixels = rgb_photo(photo, f"image{which}")
         with blaming(f"image{which}"):
             scene.photo = fitted(pixels, scene.mask.foreground.shape)
@@ -339,7 +342,7 @@ def _images(batch: Batch, name: str) -> list[ImageLike]:
     if isinstance(batch, list | tuple):
         return list(batch)
     if _is_one_picture(batch):
-        return [batch]
+        return [cast(ImageLike, batch)]
     with blaming(name):
         pixels = as_array(batch)
     has_channels = pixels.ndim == 3 and pixels.shape[2] in CHANNEL_COUNTS and pixels.shape[1] >= _TALLER_THAN_ANY_STRIP
@@ -348,7 +351,7 @@ def _images(batch: Batch, name: str) -> list[ImageLike]:
 
 def _photos(batch: Batch, count: int) -> list[ImageLike]:
     is_one = _is_one_picture(batch) or (count == 1 and getattr(batch, "ndim", 4) < 4)
-    photos = list(batch) if isinstance(batch, Iterable) and not is_one else [batch]
+    photos = list(batch) if isinstance(batch, Iterable) and not is_one else [cast(ImageLike, batch)]
     if len(photos) != count:
         raise InputError(f"The batch has {count} masks but {len(photos)} photos.")
     return photos

@@ -226,18 +226,21 @@ def _cells(result: Result, dataset: Dataset) -> _Cells:
 
 def _scored(entry: Entry, protocol: Protocol, average: str, cells: _Cells, workers: Workers) -> Entry:
     by_image, totals = _totalled(entry.per_item, protocol, cells.of_images, workers)
-    scores, curves = [], {}
+    scores: list[Score] = []
+    curves: dict[str, Array] = {}
     for name, members in cells.subsets.items():
         by_group = {term: averaging.pooled(each[members], cells.groups[members]) for term, each in totals.items()}
-        weighed = {term: averaging.weighed(each, average).sum(axis=0, keepdims=True) for term, each in by_group.items()}
-        means = {term: averaging.mean(each) for term, each in weighed.items()}
-        scores += _scores(protocol, [name], means, {term: [each[:, 0].sum()] for term, each in by_group.items()})
+        whole = {term: averaging.weighed(each, average).sum(axis=0, keepdims=True) for term, each in by_group.items()}
+        means = {term: averaging.mean(each) for term, each in whole.items()}
+        images = {term: each[:, :1].sum(axis=0) for term, each in by_group.items()}
+        scores += _scores(protocol, [name], means, images)
         if name == "all":
             curves = {key: averaging.reduced(curve, means)[0] for key, curve in protocol.curves.items()}
     if cells.group_names:
         by_group = {term: averaging.pooled(each, cells.groups) for term, each in totals.items()}
         means = {term: averaging.mean(each) for term, each in by_group.items()}
-        scores += _scores(protocol, cells.group_names, means, {term: each[:, 0] for term, each in by_group.items()})
+        images = {term: each[:, 0] for term, each in by_group.items()}
+        scores += _scores(protocol, cells.group_names, means, images)
     return replace(
         entry,
         scores=scores,
