@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from visgauge._runtime.compiling import kernel, reads, writes
+from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
 from visgauge.saliency.blocks.maps import as_bytes, surroundings
 from visgauge.saliency.measures import Measure
@@ -13,6 +13,7 @@ from visgauge.saliency.measures.tallies import Prediction, Scene, Tally
 
 _SHARE_OF_DIAGONAL = 0.02
 _WORD = 8
+_SLOTS = 2 * 256
 
 
 def _depth(shape: tuple[int, ...]) -> int:
@@ -21,24 +22,10 @@ def _depth(shape: tuple[int, ...]) -> int:
 
 def _eroded(levels: Array, depth: int) -> Array:
     """The least level in the square of side 2 depth + 1 around each pixel, with zeros outside the image."""
-    height, width = levels.shape
-    side = 2 * depth + 1
-    if side > min(height, width):
+    if 2 * depth >= min(levels.shape):
         return np.zeros(levels.shape, np.uint8)
-    # Each pass doubles the window that starts at each pixel: along the rows, and then down the columns.
-    least = levels.ravel()
-    buffer, spare = np.empty(levels.size, np.uint8), np.empty(levels.size, np.uint8)
-    for stride in (1, width):
-        covered = 1
-        while covered < side:
-            step = min(covered, side - covered)
-            shift = step * stride
-            least = np.minimum(least[:-shift], least[shift:], out=buffer[: len(least) - shift])
-            buffer, spare = spare, buffer
-            covered += step
-    centre = depth * width + depth
-    buffer[centre : centre + len(least)] = least
-    eroded = buffer.reshape(height, width)
+    eroded = np.empty(levels.shape, np.uint8)
+    _erode(np.ascontiguousarray(levels), depth, eroded)
     eroded[:depth] = 0
     eroded[-depth:] = 0
     eroded[:, :depth] = 0
@@ -46,13 +33,44 @@ def _eroded(levels: Array, depth: int) -> Array:
     return eroded
 
 
+@kernel((reads("uint8", 2), "int64", writes("uint8", 2)))
+def _erode(levels: Array, depth: int, eroded: Array) -> None:
+    """Right only for the pixels whose square lies in the image.
+
+    The image is one long row here. Each pass makes the window of each pixel up to four times as long: first along
+    the image's rows, and then down its columns. Both take as many passes, so the last one ends in `eroded`.
+    """
+    width = levels.shape[1]
+    side = 2 * depth + 1
+    centred = eroded.ravel()[depth * width + depth :]
+    source = levels.ravel()
+    target = np.empty(len(source), np.uint8)
+    spare = eroded.ravel()
+    for stride in (1, width):
+        covered = 1
+        while covered < side:
+            reach = min(3 * covered, side - covered)
+            second = source[min(covered, reach) * stride :]
+            third = source[min(2 * covered, reach) * stride :]
+            fourth = source[reach * stride :]
+            covered += reach
+            if stride == width and covered == side:
+                target = centred
+            for index in range(len(fourth)):
+                target[index] = min(min(source[index], second[index]), min(third[index], fourth[index]))
+            source = target[: len(fourth)]
+            target, spare = spare, target
+
+
 def _true_boundary(scene: Scene) -> tuple[Array, int]:
     foreground = scene.mask.foreground
     crop = surroundings(foreground, 0)
     within = as_bytes(foreground[crop])
+    rim = _eroded(within, _depth(foreground.shape))
+    rim ^= within
     boundary = np.zeros(foreground.shape, np.uint8)
-    boundary[crop] = within - _eroded(within, _depth(foreground.shape))
-    return boundary, int(np.count_nonzero(boundary))
+    boundary[crop] = rim
+    return boundary, int(np.count_nonzero(rim.view(bool)))
 
 
 def boundary_iou(prediction: Prediction) -> Array:
@@ -63,11 +81,10 @@ def boundary_iou(prediction: Prediction) -> Array:
     From 0 to 1 (best); 0 for an empty mask. Cheng et al., "Boundary IoU", CVPR 2021.
     """
     truth, true_area = prediction.scene.shared(_true_boundary)
-    levels = prediction.levels
-    # The stretch keeps the levels in order, so it can come after the erosion.
+    levels = prediction.eight_bit()
     eroded = _eroded(levels, _depth(levels.shape))
     histograms = np.zeros((_WORD, 2, 256), np.uint32)
-    _count_boundary(levels.ravel(), eroded.ravel(), truth.ravel(), prediction.counts.eight_bit[0], histograms)
+    _count_boundary(levels.ravel(), eroded.ravel(), truth.ravel(), histograms)
     false_positives, true_positives = histograms.sum(axis=0, dtype=np.int64)[:, ::-1].cumsum(axis=1)[:, ::-1]
     # The lowest threshold selects every pixel, including those that the kernel passed over.
     true_positives[0] = true_area
@@ -75,23 +92,36 @@ def boundary_iou(prediction: Prediction) -> Array:
     return true_positives / (max(true_area, 1) + false_positives)
 
 
-@kernel((reads("uint8"), reads("uint8"), reads("uint8"), reads("intp"), writes("uint32", 3)))
-def _count_boundary(levels: Array, eroded: Array, truth: Array, stretch: Array, histograms: Array) -> None:
-    """Count the levels of the map's boundary, off and on the mask's. Eight pixels with no boundary are passed over.
+@kernel((reads("uint8"), reads("uint8"), reads("uint8"), writes("uint32", 3)))
+def _count_boundary(levels: Array, eroded: Array, truth: Array, histograms: Array) -> None:
+    """Count the levels of the map's boundary, off and on the mask's, eight pixels at a time. Zeros may be passed over.
 
     Neighbouring pixels go to different copies of the histogram, so that equal levels do not wait on one counter.
     """
     whole = len(levels) // _WORD * _WORD
-    level_words, eroded_words = levels[:whole].view(np.uint64), eroded[:whole].view(np.uint64)
+    level_words = levels[:whole].view(np.uint64)
+    eroded_words = eroded[:whole].view(np.uint64)
+    truth_words = truth[:whole].view(np.uint64)
     slots = histograms.ravel()
     for word in range(len(level_words)):
-        if level_words[word] != eroded_words[word]:
+        # No byte borrows from the next, since an erosion never raises a level.
+        heights = level_words[word] - eroded_words[word]
+        sides = truth_words[word]
+        if heights == 0:
+            continue
+        if sides == 0:
             for copy in range(_WORD):
-                pixel = np.uint64(_WORD * word + copy)
-                height = stretch[levels[pixel]] - stretch[eroded[pixel]]
-                slots[np.uint64(512 * copy + 256 * truth[pixel] + height)] += 1
+                slots[np.uint64(_SLOTS * copy) + _byte(heights, copy)] += 1
+        else:
+            for copy in range(_WORD):
+                slots[np.uint64(_SLOTS * copy) + np.uint64(256) * _byte(sides, copy) + _byte(heights, copy)] += 1
     for last in range(whole, len(levels)):
-        histograms[0, truth[last], stretch[levels[last]] - stretch[eroded[last]]] += 1
+        histograms[0, truth[last], levels[last] - eroded[last]] += 1
+
+
+@helper
+def _byte(word: np.uint64, index: int) -> np.uint64:
+    return (word >> np.uint64(8 * index)) & np.uint64(255)
 
 
 _CITATION = (

@@ -16,6 +16,7 @@ from visgauge.saliency.data.values import Mask
 
 # The evaluation code of DIS and BiRefNet selects the levels above this one, with no stretch.
 RAW_CUT = 128
+_UNCHANGED = bytes(range(256))
 _OFF_AND_ON = np.array([[0], [1]])
 
 Box: TypeAlias = tuple[slice, slice]
@@ -43,7 +44,8 @@ class Prediction(Sharing):
 
     def eight_bit(self) -> Array:
         """The stretched map in 8 bits, which the curves cut."""
-        return cv2.LUT(self.levels, self.counts.eight_bit[0].astype(np.uint8))
+        table = self.counts.eight_bit[0].astype(np.uint8)
+        return self.levels if table.tobytes() == _UNCHANGED else cv2.LUT(self.levels, table)
 
     def binary(self) -> Array:
         """Where the stretched map is above 0.5."""
