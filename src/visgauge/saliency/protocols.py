@@ -31,7 +31,6 @@ from visgauge.saliency.measures import (
 )
 from visgauge.saliency.measures.tallies import Tally
 
-_OWN_DEFINITIONS = "own"
 _IN_EVERY_PROTOCOL = segmentation.MEASURES | {"background_mae": absolute_error.BACKGROUND_MAE}
 
 
@@ -98,10 +97,10 @@ class Protocol:
     @property
     def settings(self) -> dict[str, str]:
         """What a result stores beside the name, and from which `stored_protocol` makes the protocol again."""
-        if self.name in PROTOCOLS:
+        sources = [name for name, published in PROTOCOLS.items() if self._takes_all_from(published)]
+        if self.name in PROTOCOLS or not sources:
             return {"stretch": self.stretch}
-        sources = (name for name, published in PROTOCOLS.items() if self._takes_all_from(published))
-        return {"stretch": self.stretch, "definitions": next(sources, _OWN_DEFINITIONS)}
+        return {"stretch": self.stretch, "definitions": sources[0]}
 
     def require_photos(self, are_there: bool, advice: str) -> bool:
         """Whether any measure needs the photos. If one does, they must be there."""
@@ -218,12 +217,7 @@ def choose_protocol(protocol: str | Protocol, measures: str | Iterable[str] | No
 
 
 def stored_protocol(name: str, settings: Mapping[str, Any], measures: str | Iterable[str]) -> Protocol:
-    """The protocol of a result, from its name and settings, with only the named measures."""
+    """The protocol of a result whose measures are all published ones, with only the named measures."""
     if "definitions" not in settings:
         return choose_protocol(name, measures)
-    if settings["definitions"] == _OWN_DEFINITIONS:
-        raise InputError(
-            f"The protocol {name} defines measures of its own. A result does not store their code, so they cannot be "
-            "computed again for subsets or intervals."
-        )
     return replace(choose_protocol(settings["definitions"], measures), name=name, stretch=settings["stretch"])

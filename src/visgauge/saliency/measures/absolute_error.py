@@ -12,7 +12,8 @@ def mean_absolute_error(counts: Counts) -> Array:
 
     From 0 (best) to 1, and defined for every mask. Perazzi et al., "Saliency Filters", CVPR 2012.
     """
-    on_background, on_foreground = counts.step_sums[:, :1], counts.step_sums[:, 1:]
+    on_background = counts.step_sums[:, :1]
+    on_foreground = counts.step_sums[:, 1:]
     return (on_background + counts.span * counts.foreground - on_foreground) / (counts.span * counts.area)
 
 
@@ -28,9 +29,8 @@ def background_error(counts: Counts) -> Array:
 
     From 0 (best) to 1. Images with an object have none, and leave the average. Borji et al., IEEE TIP 2015.
     """
-    return np.where(
-        counts.foreground == 0, counts.histogram[:, 0] @ np.arange(256)[:, None] / (255 * counts.area), np.nan
-    )
+    level_sums = counts.histogram[:, 0] @ np.arange(256)[:, None]
+    return np.where(counts.foreground == 0, level_sums / (255 * counts.area), np.nan)
 
 
 BACKGROUND_MAE = Measure(

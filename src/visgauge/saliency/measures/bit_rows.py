@@ -10,7 +10,8 @@ from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
 
 _BITS = 64
-_FIRST, _LAST = np.uint64(1), np.uint64(_BITS - 1)
+_ONE = np.uint64(1)
+_LAST = np.uint64(_BITS - 1)
 
 
 def packed(mask: Array, gap: int) -> Array:
@@ -33,7 +34,7 @@ def area(words: Array) -> int:
 
 def right_neighbours(words: Array) -> Array:
     """Each pixel replaced by the one to its right."""
-    shifted = words >> _FIRST
+    shifted = words >> _ONE
     shifted.ravel()[:-1] |= words.ravel()[1:] << _LAST
     return shifted
 
@@ -58,7 +59,8 @@ def _dilate(words: Array, half_widths: Array, grown: Array) -> None:
     wider = np.zeros(size + 2, np.uint64)
     for distance in range(len(half_widths)):
         offset = min(distance * words.shape[1], size)
-        upper, lower = current[1:], current[1 + offset :]
+        upper = current[1:]
+        lower = current[1 + offset :]
         below = source[offset:]
         for index in range(size - offset):
             upper[index] |= below[index]
@@ -69,7 +71,7 @@ def _dilate(words: Array, half_widths: Array, grown: Array) -> None:
             for index in range(size):
                 own = current[index + 1]
                 carried = (current[index] >> _LAST) | (current[index + 2] << _LAST)
-                wider[index + 1] = own | (own << _FIRST) | (own >> _FIRST) | carried
+                wider[index + 1] = own | (own << _ONE) | (own >> _ONE) | carried
             current, wider = wider, current
     result = grown.ravel()
     for index in range(size):

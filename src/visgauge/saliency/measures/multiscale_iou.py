@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from visgauge._runtime.compiling import helper, kernel, reads, writes
 from visgauge.arrays import Array
@@ -17,6 +16,10 @@ _WORDS = 4
 _LARGEST_HALF = 65504
 # Row v + 1 has a bit for each threshold that level v reaches. Row 0 stands for the outside, which reaches none.
 _REACHED = np.packbits(np.arange(256) < np.arange(257)[:, None], axis=1, bitorder="little").view(np.uint64)
+# Each of the 64 single bits, times this de Bruijn sequence, has other top six bits, from which its index is looked up.
+_DE_BRUIJN = np.uint64(0x03F79D71B4CB0A89)
+_TO_TOP_SIX = np.uint64(64 - 6)
+_BIT_INDICES = np.argsort((_DE_BRUIJN << np.arange(64, dtype=np.uint64)) >> _TO_TOP_SIX)
 
 
 def _marked_cells(scene: Scene) -> tuple[Array, Array, Array]:
@@ -117,8 +120,9 @@ def _add_runs(word: np.uint64, changes: Array) -> None:
     one = np.uint64(1)
     for ends, offset, sign in ((word & ~(word << one), 0, 1), (word & ~(word >> one), 1, -1)):
         while ends:
-            changes[np.int64(trailing_zeros(ends)) + offset] += sign
-            ends &= ends - one
+            lowest = ends & ~(ends - one)
+            changes[_BIT_INDICES[(lowest * _DE_BRUIJN) >> _TO_TOP_SIX] + offset] += sign
+            ends ^= lowest
 
 
 _TALLY = Tally("msiou_by_level", 257, _by_raw_level)

@@ -20,14 +20,15 @@ from visgauge.saliency.measures.tallies import Column, Prediction, Scene, Tally
 def _precision_and_recall(selected: Array, scene: Scene) -> tuple[float, float]:
     truth = scene.mask.levels >= MASK_CUT
     found = np.count_nonzero(selected & truth)
-    return float(found / (np.count_nonzero(selected) or 1)), float(found / (np.count_nonzero(truth) or 1))
+    if found == 0:
+        return 0.0, 0.0
+    return float(found / np.count_nonzero(selected)), float(found / np.count_nonzero(truth))
 
 
 def binary(prediction: Prediction) -> tuple[float, float]:
     """The map as it is, cut at >= 128. In a map of only 0 and 1, the ones are selected."""
-    return _precision_and_recall(
-        prediction.levels >= (1 if prediction.levels.max() == 1 else MASK_CUT), prediction.scene
-    )
+    lowest = 1 if prediction.levels.max() == 1 else MASK_CUT
+    return _precision_and_recall(prediction.levels >= lowest, prediction.scene)
 
 
 def cut_of(prediction: Prediction) -> Array:

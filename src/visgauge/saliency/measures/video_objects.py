@@ -53,7 +53,8 @@ def boundary_f(prediction: Prediction) -> float:
     """
     truth, near_truth = prediction.scene.shared(_true_outline)
     found, near_found = _outline(prediction.binary())
-    true_length, found_length = bit_rows.area(truth), bit_rows.area(found)
+    true_length = bit_rows.area(truth)
+    found_length = bit_rows.area(found)
     if true_length == 0 or found_length == 0:
         return 1.0 if true_length == found_length else 0.0
     precision = bit_rows.area(found & near_truth) / found_length
