@@ -39,11 +39,9 @@ def run(
     derive: Callable[["Result"], list["Result"]] = lambda _: [],
 ) -> "Result":
     """Scores go to standard output, and all else to standard error. What `derive` gives is printed, and not saved."""
-    from visgauge._runtime import compiling
     from visgauge.results import storage
     from visgauge.results.printing import render
 
-    compiling.skip_blas_probe()
     replaces = out is not None and storage.check_target(out) is not None
     with off_standard_output():
         result = evaluate()
