@@ -2,11 +2,12 @@
 
 import platform
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +19,14 @@ from visgauge.results import storage
 
 # The setting that is True in a result whose input was not checked for being implausible.
 AS_IS = "as_is"
+# The subset of a headline score.
+ALL = "all"
+# In `Score.details`: the standard deviation of a score that is a mean over repeats or seeds.
+DEVIATION = "deviation"
+# In `Entry.details`: the source of scores that were quoted, and not measured.
+QUOTED = "quoted"
+
+Stored = TypeVar("Stored", "Heading", "Dataset", "Entry")
 
 
 @dataclass(frozen=True)
@@ -92,6 +101,11 @@ class Entry:
     details: dict[str, Any] = field(default_factory=dict)
     curves: dict[str, Array] = field(default_factory=dict, repr=False)
     per_item: dict[str, Array] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def values(self) -> dict[tuple[str, str], float]:
+        """Each score's value, by measure and subset."""
+        return {(score.measure, score.subset): score.value for score in self.scores}
 
 
 @dataclass(frozen=True)
@@ -175,16 +189,24 @@ class Result:
         stored, version = storage.load(Path(folder))
         with blaming(Path(folder, storage.INDEX)):
             try:
-                stored["measures"] = {name: Heading(**heading) for name, heading in stored["measures"].items()}
-                stored["datasets"] = {name: Dataset(**dataset) for name, dataset in stored["datasets"].items()}
-                stored["entries"] = [
-                    Entry(**entry | {"scores": [Score(**score) for score in entry["scores"]]})
-                    for entry in stored["entries"]
-                ]
-                result = cls(**stored)
+                result = cls._from_stored(stored)
                 return result if version == storage.FORMAT_VERSION else benchmark_of(result).upgraded(result, version)
             except (KeyError, TypeError, AttributeError) as error:
                 raise InputError(f"is damaged ({error!r})") from None
+
+    @classmethod
+    def _from_stored(cls, stored: dict[str, Any]) -> "Result":
+        measures = {name: _complete(Heading, heading) for name, heading in stored["measures"].items()}
+        datasets = {name: _complete(Dataset, dataset) for name, dataset in stored["datasets"].items()}
+        entries = []
+        for entry in stored["entries"]:
+            scores = [Score(**score) for score in entry["scores"]]
+            entries.append(_complete(Entry, entry | {"scores": scores}))
+            if unknown := ({entry["dataset"]} - datasets.keys()) | (
+                {each.measure for each in scores} - measures.keys()
+            ):
+                raise KeyError(min(unknown))
+        return cls(**stored | {"measures": measures, "datasets": datasets, "entries": entries})
 
     def __str__(self) -> str:
         from visgauge.results.printing import render
@@ -215,6 +237,13 @@ def fingerprint(names: Iterable[str], *arrays: Array) -> str:
     for array in arrays:
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
+
+
+def _complete(kind: type[Stored], stored: dict[str, Any]) -> Stored:
+    """Every field was saved, so a default must not stand in for one that is missing."""
+    if missing := [each.name for each in fields(kind) if each.name not in stored]:
+        raise KeyError(missing[0])
+    return kind(**stored)
 
 
 def _only(kind: str, name: str | None, table: dict[str, Any]) -> Any:

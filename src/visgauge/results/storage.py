@@ -3,18 +3,20 @@
 import json
 import re
 import secrets
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 
-from visgauge._files.outputs import check_writable, whole_file
+from visgauge._files.outputs import check_writable, file_digest, whole_file
 from visgauge.arrays import Array, read_npz
 from visgauge.errors import InputError, blaming
 
-# Version 2 added `details` to a score. What else has changed since, each benchmark's `upgraded` makes good.
+# Version 2 added `details` to a score, and version 3 the checks. A benchmark's `upgraded` makes good its own changes.
 FORMAT_VERSION = 3
+_FIRST_WITH_CHECKS = 3
 INDEX = "visgauge-result.json"
 _ARCHIVE = re.compile(r"visgauge-result-[0-9a-f]{8}\.npz")
 
@@ -30,23 +32,24 @@ def save(result: object, folder: Path) -> None:
     previous_archive = check_target(folder)
     arrays: list[Array] = []
 
-    def encode(value: object) -> dict[str, Any]:
+    def encode(value: Any) -> dict[str, Any]:
         if not isinstance(value, np.ndarray):
-            return vars(value)
+            return {each.name: getattr(value, each.name) for each in fields(value)}
         arrays.append(value)
         return {"$array": len(arrays) - 1}
 
+    plain = json.loads(json.dumps(result, default=encode, allow_nan=False))
     archive = folder / f"visgauge-result-{secrets.token_hex(4)}.npz"
-    index = {"format_version": FORMAT_VERSION, "arrays": archive.name, "result": result}
-    text = json.dumps(index, default=encode, indent=1, allow_nan=False)
     # np.savez_compressed offers no choice of level, and its own is several times slower.
     with whole_file(archive) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as packed:
         for key, array in enumerate(arrays):
             with packed.open(f"{key}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
     try:
+        checks = {"arrays_sha256": file_digest(archive), "keys": _key_count(plain)}
+        index = {"format_version": FORMAT_VERSION, "arrays": archive.name, **checks, "result": plain}
         with whole_file(folder / INDEX) as file:
-            file.write(text.encode())
+            file.write(json.dumps(index, indent=1).encode())
     except InputError:
         archive.unlink()
         raise
@@ -58,20 +61,41 @@ def load(folder: Path) -> tuple[Any, int]:
     """Give the stored result as dictionaries, lists and arrays, and its format version."""
     index = _read_index(folder)
     archive = folder / index["arrays"]
-    arrays = read_npz(archive)
+    if index["format_version"] >= _FIRST_WITH_CHECKS:
+        if index.get("keys") != _key_count(index.get("result")) or "arrays_sha256" not in index:
+            raise InputError(f"{folder / INDEX}: is damaged: it does not have the keys that it was saved with")
+        if index["arrays_sha256"] != file_digest(archive):
+            raise InputError(f"{archive}: is damaged or cut short: it has changed since it was saved")
     try:
-        return _with_arrays(index.get("result"), arrays), index["format_version"]
+        arrays = read_npz(archive)
+    except Exception as error:  # a changed byte makes zipfile and NumPy raise errors of many kinds
+        raise InputError(f"{archive}: is damaged ({str(error).removeprefix(f'{archive}: ')})") from None
+
+    try:
+        stored = _with_arrays(index.get("result"), arrays)
     except KeyError as error:
         raise InputError(f"{archive}: is damaged: it lacks array {error}") from None
+    if arrays:
+        raise InputError(f"{folder / INDEX}: is damaged: it does not refer to array {min(arrays)}")
+    return stored, index["format_version"]
+
+
+def _key_count(value: Any) -> int:
+    if isinstance(value, dict):
+        return len(value) + _key_count(list(value.values()))
+    if isinstance(value, list):
+        return sum(_key_count(each) for each in value if isinstance(each, dict | list))
+    return 0
 
 
 def _with_arrays(value: Any, arrays: dict[str, Array]) -> Any:
+    """Move each array from `arrays` to the place that refers to it."""
     if isinstance(value, list):
         return [_with_arrays(item, arrays) for item in value]
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("$array"), int):
-        return arrays[str(value["$array"])]
+        return arrays.pop(str(value["$array"]))
     return {key: _with_arrays(item, arrays) for key, item in value.items()}
 
 
