@@ -1,29 +1,80 @@
 """What a benchmark says about its results. Statistics, merging, subsets and reports read nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from visgauge._files.paths import PathLike
 from visgauge.arrays import Array
 from visgauge.benchmarks import BUILT_IN
-from visgauge.results import Dataset, Entry, Groups, Result, Score
+from visgauge.errors import counted
+from visgauge.results import ALL, Dataset, Entry, Groups, Heading, Result, Score
+from visgauge.results.charts import Chart, MapCases, MatchCases, Panel
 from visgauge.results.statistics import weighted_means
+
+
+class Notation(NamedTuple):
+    """How a paper shows a measure. `latex` is a short heading in text mode; without one, the label is used."""
+
+    latex: str = ""
+    citation: str = ""
+    # Whether it runs from 0 to 1, and so may be shown in percent.
+    is_fraction: bool = True
+
+
+class View(NamedTuple):
+    """Another table that a result gives, such as ranks. `derive` takes it, and a call that gives its analysis."""
+
+    derive: Callable[[Result, Callable[[], Result]], Result]
+    subject: str
+    needs_items: bool
 
 
 class Benchmark:
     """The definition of one benchmark. Subclass it, give it a `name`, and `register` an instance.
 
     As it stands, it fits a benchmark whose every score is the mean of the `per_item` array of the same name.
+
+    Examples:
+        >>> import visgauge
+        >>> class Depth(visgauge.Benchmark):
+        ...     name = "depth"
+        ...     title = "Depth estimation"
+        >>> visgauge.register(Depth())
     """
 
     name: str
+    title = ""
+    citation = ""
+    # How the field prints its fractions.
+    decimals = 3
+    percent = False
+    # Whether a table's headings have the subsets under each measure, and not the measures under each subset.
+    subsets_under_measures = False
+    # Short headings for subsets. Others go by their names.
+    subset_labels: Mapping[str, str] = MappingProxyType({})
+    # Names that stand for several measures.
+    measure_sets: Mapping[str, Sequence[str]] = MappingProxyType({})
+    views: Mapping[str, View] = MappingProxyType({})
+    # JSON files of published scores, by the names that a paper file gives them.
+    published: Mapping[str, Path] = MappingProxyType({})
+    # The name of the benchmark whose results describe this one's datasets.
+    analysed_by: str | None = None
     # Whether the entries are datasets that are described, and not methods that are scored.
     compares_datasets = False
     # The settings that say what was asked for, and not how it was scored. Runs merge even if these differ.
     requests: Sequence[str] = ()
+    # The datasets' per-item arrays that name each item's subsets.
+    partitions: Sequence[str] = ()
+
+    def extent(self, result: Result, dataset: Dataset) -> str:
+        """How much was scored, for captions."""
+        return counted(len(dataset.items), result.item_name)
 
     def groups(self, result: Result, dataset: Dataset) -> Groups | None:
         """Items that belong together, such as a video's frames. They are drawn together, and have one name."""
@@ -34,7 +85,7 @@ class Benchmark:
         entries = []
         for entry in result.entries:
             known = {name: entry.per_item[name][~np.isnan(entry.per_item[name])] for name in result.measures}
-            scores = [Score(name, "all", float(each.mean()), len(each)) for name, each in known.items() if len(each)]
+            scores = [Score(name, ALL, float(each.mean()), len(each)) for name, each in known.items() if len(each)]
             entries.append(replace(entry, scores=scores))
         return replace(result, entries=entries)
 
@@ -45,7 +96,7 @@ class Benchmark:
     def subsets(self, result: Result, dataset: Dataset) -> list[str]:
         """The subsets that a breakdown shows, in their order. Finer ones are left to the records."""
         named = (score.subset for entry in result.entries_of(dataset.name) for score in entry.scores)
-        return [name for name in dict.fromkeys(named) if name != "all"]
+        return [name for name in dict.fromkeys(named) if name != ALL]
 
     def qualifiers(self, result: Result) -> list[str]:
         """What a caption must say beside the protocol's name, such as how the scores were averaged."""
@@ -58,6 +109,57 @@ class Benchmark:
     def upgraded(self, result: Result, version: int) -> Result:
         """A result that was stored in an earlier format version, as it would be stored now."""
         return result
+
+    def protocol_family(self, result: Result) -> str:
+        """The protocol that a result follows, apart from its entries' `conditions`. Runs of one family can merge."""
+        return result.protocol
+
+    def conditions(self, entry: Entry) -> dict[str, str]:
+        """How one method was scored, by heading. A table shows these, since its methods may differ in them."""
+        return {}
+
+    def caveat(self, entry: Entry) -> str | None:
+        """What every table must say of a method, such as "a retrained model"."""
+        return None
+
+    def explain(self, result: Result) -> str:
+        """The protocol, in a sentence or two."""
+        return f"Each score is the mean over the {result.item_name}s, under the {result.protocol} protocol."
+
+    def references(self, result: Result) -> list[str]:
+        """What to cite for the benchmark and the protocol."""
+        return [self.citation] if self.citation else []
+
+    def known_measures(self, result: Result) -> dict[str, Heading]:
+        """The measures that a quoted score may have under the result's protocol."""
+        return result.measures
+
+    def notation(self, result: Result, measure: str) -> Notation:
+        return Notation()
+
+    def headline(self, result: Result, dataset: Dataset) -> tuple[list[str], list[str]]:
+        """The measures and the subsets of the table that the field prints. A score's details count as measures."""
+        return list(result.measures), [ALL]
+
+    def charts(self, result: Result, dataset: Dataset) -> dict[str, Chart]:
+        """The figures, by kind. Here each of the entries' curves is drawn against its index."""
+        series: dict[str, dict[str, Array]] = {}
+        for entry in result.entries_of(dataset.name):
+            for name, curve in entry.curves.items():
+                series.setdefault(name, {})[entry.method] = np.array([np.arange(len(curve)), curve])
+        return {name: Chart("curves", name, [Panel("", each)], "Index", name) for name, each in series.items()}
+
+    def item_scores(self, result: Result, entry: Entry) -> dict[Heading, Array]:
+        """Each item's own scores, the most telling first. NaN marks an item that has none."""
+        return {heading: entry.per_item[name] for name, heading in result.measures.items() if name in entry.per_item}
+
+    def cases(self, result: Result, dataset: Dataset, images: PathLike | None) -> MapCases | MatchCases | None:
+        """The pictures behind the scores. `images` is where the user says that the photos are."""
+        return None
+
+    def analysis(self, result: Result, images: PathLike | None, workers: int | None) -> Result | None:
+        """A result of `analysed_by` for those of the datasets whose files are still as they were scored."""
+        return None
 
 
 _registered: dict[str, Benchmark] = {}

@@ -1,79 +1,185 @@
 """Putting the results of several runs into one, but only where their numbers can be compared."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
 
 from visgauge._files.paths import PathLike
+from visgauge.arrays import Array
 from visgauge.errors import InputError, some_of
 from visgauge.results import AS_IS, Dataset, Entry, Result
-from visgauge.results.benchmark import benchmark_of
+from visgauge.results.benchmark import Benchmark, benchmark_of
 
 Run = tuple[str, Result]
 
 
-def opened(runs: Result | PathLike | Iterable[Result | PathLike]) -> list[Run]:
-    """Each run, with what messages call it."""
+def opened(runs: Result | PathLike | Iterable[Result | PathLike], base: Path = Path()) -> list[Run]:
+    """Each run, with what messages call it. Folders are relative to `base`."""
     listed = list(runs) if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
     if not listed:
         raise InputError("No run was given.")
     return [
-        (f"result {number}", run) if isinstance(run, Result) else _loaded(run) for number, run in enumerate(listed, 1)
+        (f"result {number}", run) if isinstance(run, Result) else _loaded(run, base)
+        for number, run in enumerate(listed, 1)
     ]
 
 
-def _loaded(path: PathLike) -> Run:
-    label, _, folder = str(path).partition("=")
-    if os.path.exists(path) or not folder:
-        return str(path), Result.load(path)
+def labelled_folder(run: PathLike, base: Path = Path()) -> tuple[str, Path]:
+    """The two parts of LABEL=RUN. A path that exists has no label."""
+    label, _, folder = str(run).partition("=")
+    if (base / run).exists() or not folder:
+        return "", base / run
+    return label, base / folder
+
+
+def _loaded(run: PathLike, base: Path) -> Run:
+    label, folder = labelled_folder(run, base)
     result = Result.load(folder)
-    return folder, replace(
-        result, entries=[replace(entry, method=f"{entry.method} ({label})") for entry in result.entries]
-    )
+    if label:
+        result = replace(result, entries=[replace(each, method=f"{each.method} ({label})") for each in result.entries])
+    return str(folder), result
 
 
 def merge(runs: Result | PathLike | Iterable[Result | PathLike]) -> Result:
-    """One result with the methods and datasets of all, from results or the folders that they were saved in.
+    """Put the methods and datasets of several runs into one result. Only the measures that all runs have are kept.
 
-    Runs of another benchmark, protocol or settings are an error; so are other ground truth or other items under one
-    dataset's name, and other scores under one method's name. Only the measures that all runs have are kept.
+    Args:
+        runs: Results, or the folders that they were saved in. "LABEL=FOLDER" adds a label to that run's methods.
+
+    Raises:
+        InputError: If the runs differ in benchmark, protocol or settings; if one dataset's name stands for other
+            ground truth or other items; or if one method's name stands for other scores.
+
+    Examples:
+        >>> import numpy as np, visgauge
+        >>> meter = visgauge.saliency.Meter()
+        >>> meter.update(np.eye(8), np.eye(8))
+        >>> visgauge.merge([meter.result("ours"), meter.result("theirs")]).methods()
+        ['ours', 'theirs']
     """
-    return merged(opened(runs))
+    listed = opened(runs)
+    result = merged(listed)
+    common = {key: each for key, each in result.measures.items() if all(key in run.measures for _, run in listed)}
+    if not common:
+        raise InputError(f"{some_of([origin for origin, _ in listed])} have no measure in common.")
+    if not (dropped := [key for key in result.measures if key not in common]):
+        return result
+    entries = [
+        replace(entry, scores=[score for score in entry.scores if score.measure in common]) for entry in result.entries
+    ]
+    note = f"Left out, since not every run has them: {some_of(dropped, 20)}."
+    return replace(result, measures=common, entries=entries, notes=[*result.notes, note])
 
 
 def merged(runs: Sequence[Run]) -> Result:
+    """As `merge`, but with every measure that any run has."""
     name, first = runs[0]
-    datasets = dict[str, tuple[str, Dataset]]()
-    entries = dict[tuple[str, str], tuple[str, Entry]]()
-    measures = {key: heading for key, heading in first.measures.items() if all(key in run.measures for _, run in runs)}
-    if not measures and len({run.protocol for _, run in runs}) == 1:
-        raise InputError(f"{some_of([origin for origin, _ in runs])} have no measure in common.")
     for origin, run in runs:
         _refuse(name, origin, _unlike_protocols(first, run))
+    benchmark = benchmark_of(first)
+    runs = _with_all_partitions(benchmark, runs)
+    renamed = _named_apart(benchmark, [entry for _, run in runs for entry in run.entries])
+
+    datasets = dict[str, tuple[str, Dataset]]()
+    entries = dict[tuple[str, str], tuple[str, Entry]]()
+    for origin, run in runs:
         for dataset in run.datasets.values():
             holder, known = datasets.setdefault(dataset.name, (origin, dataset))
             _refuse(holder, origin, _unlike_datasets(known, dataset))
-        for entry in run.entries:
-            entry = _aligned(entry, run.datasets[entry.dataset], datasets[entry.dataset][1], list(measures))
+        for entry in map(renamed, run.entries):
+            entry = _aligned(entry, run.datasets[entry.dataset], datasets[entry.dataset][1])
             holder, earlier = entries.setdefault((entry.dataset, entry.method), (origin, entry))
-            if earlier.scores != entry.scores:
+            if earlier is entry:
+                continue
+            if any(earlier.values.get(key, value) != value for key, value in entry.values.items()):
                 raise InputError(
                     f"{holder} and {origin} have different scores for {entry.method} on {entry.dataset}. "
                     "Leave one out, or label it, as in LABEL=RUN."
                 )
-    notes = [note for _, run in runs for note in run.notes]
-    if dropped := list(dict.fromkeys(key for _, run in runs for key in run.measures if key not in measures)):
-        notes.append(f"Left out, since not every run has them: {some_of(dropped, 20)}.")
-    settings = benchmark_of(first).merged_settings([run for _, run in runs])
+            entries[entry.dataset, entry.method] = holder, _joined(earlier, entry, holder, origin)
+
+    settings = benchmark.merged_settings([run for _, run in runs])
     if any(run.settings.get(AS_IS) for _, run in runs):
         settings = settings | {AS_IS: True}
+    is_one_protocol = all(run.protocol == first.protocol for _, run in runs)
     return replace(
         first,
+        protocol=first.protocol if is_one_protocol else benchmark.protocol_family(first),
         settings=settings,
-        measures=measures,
+        measures={key: heading for _, run in runs for key, heading in run.measures.items()},
         datasets={key: dataset for key, (_, dataset) in datasets.items()},
         entries=[entry for _, entry in entries.values()],
-        notes=list(dict.fromkeys(notes)),
+        notes=list(dict.fromkeys(note for _, run in runs for note in run.notes)),
+    )
+
+
+def _with_all_partitions(benchmark: Benchmark, runs: Sequence[Run]) -> list[Run]:
+    """Groups or labels that only some runs of a dataset were given serve the others too, which are scored on them."""
+    holders: dict[tuple[str, str], tuple[str, Dataset]] = {}
+    for origin, run in runs:
+        for dataset in run.datasets.values():
+            for key in set(benchmark.partitions) & dataset.per_item.keys():
+                holders.setdefault((dataset.name, key), (origin, dataset))
+
+    completed = []
+    for origin, run in runs:
+        datasets = dict(run.datasets)
+        is_changed = False
+        for (name, key), (holder, known) in holders.items():
+            if name not in datasets or datasets[name] is known:
+                continue
+            own = datasets[name]
+            _refuse(holder, origin, _unlike_datasets(known, own))
+            wanted = known.per_item[key][known.positions(own.items)]
+            if key not in own.per_item:
+                datasets[name] = replace(own, per_item=own.per_item | {key: wanted})
+                is_changed = True
+            elif _memberships(own.per_item[key]) != _memberships(wanted):
+                _refuse(holder, origin, [f"the items of {name} differ in their {key}"])
+        if is_changed:
+            run = replace(benchmark.summarise(replace(run, datasets=datasets)), notes=run.notes)
+        completed.append((origin, run))
+    return completed
+
+
+def _memberships(names: Array) -> list[set[str]]:
+    return [set(row) - {""} for row in names.reshape(len(names), -1).tolist()]
+
+
+def _named_apart(benchmark: Benchmark, entries: Sequence[Entry]) -> Callable[[Entry], Entry]:
+    """One method that was scored under several conditions gets what differs in its name, as in "sift (poselib)"."""
+    seen: dict[str, list[dict[str, str]]] = {}
+    for entry in entries:
+        seen.setdefault(entry.method, []).append(benchmark.conditions(entry))
+
+    def renamed(entry: Entry) -> Entry:
+        own = benchmark.conditions(entry)
+        differing = [text for key, text in own.items() if any(each.get(key) != text for each in seen[entry.method])]
+        return replace(entry, method=f"{entry.method} ({', '.join(differing)})") if differing else entry
+
+    return renamed
+
+
+def _joined(earlier: Entry, later: Entry, one: str, other: str) -> Entry:
+    """One method from two runs that asked for other measures. What both kept of each item must agree."""
+    for name in earlier.per_item.keys() & later.per_item.keys():
+        first, second = earlier.per_item[name], later.per_item[name]
+        # Whole numbers are counts, which the same outputs always repeat. Times and file names may differ.
+        if first.dtype.kind in "iu" and not np.array_equal(first, second):
+            raise InputError(
+                f"{one} and {other} scored different outputs as {later.method} on {later.dataset}. "
+                "Leave one out, or label it, as in LABEL=RUN."
+            )
+    added = [score for score in later.scores if (score.measure, score.subset) not in earlier.values]
+    # An array that a run did not need may be all zeros.
+    filled = {name: values for name, values in earlier.per_item.items() if np.count_nonzero(values)}
+    return replace(
+        earlier,
+        scores=[*earlier.scores, *added],
+        curves=later.curves | earlier.curves,
+        per_item=earlier.per_item | later.per_item | filled,
     )
 
 
@@ -83,12 +189,15 @@ def _refuse(one: str, other: str, differences: Iterable[str]) -> None:
 
 
 def _unlike_protocols(one: Result, other: Result) -> Iterator[str]:
-    for key in ("benchmark", "protocol"):
-        if getattr(one, key) != getattr(other, key):
-            yield f"the {key} is {getattr(one, key)} in the first and {getattr(other, key)} in the second"
-            return
+    benchmark = benchmark_of(one)
+    if one.benchmark != other.benchmark:
+        yield f"the benchmark is {one.benchmark} in the first and {other.benchmark} in the second"
+        return
+    if benchmark.protocol_family(one) != benchmark.protocol_family(other):
+        yield f"the protocol is {one.protocol} in the first and {other.protocol} in the second"
+        return
     for key in one.settings | other.settings:
-        if key not in (AS_IS, *benchmark_of(one).requests) and one.settings.get(key) != other.settings.get(key):
+        if key not in (AS_IS, *benchmark.requests) and one.settings.get(key) != other.settings.get(key):
             yield f"{key} is {one.settings.get(key)} in the first and {other.settings.get(key)} in the second"
 
 
@@ -105,9 +214,8 @@ def _unlike_datasets(one: Dataset, other: Dataset) -> Iterator[str]:
         yield f"the ground truth of {one.name} differs: other patch counts, tasks, task lists or homographies"
 
 
-def _aligned(entry: Entry, own: Dataset, common: Dataset, measures: list[str]) -> Entry:
-    """With only the common measures, and its items in the common order."""
-    entry = replace(entry, scores=[score for score in entry.scores if score.measure in measures])
+def _aligned(entry: Entry, own: Dataset, common: Dataset) -> Entry:
+    """With its items in the common order."""
     if own.items == common.items:
         return entry
     order = own.positions(common.items)

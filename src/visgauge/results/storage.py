@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 
-from visgauge._files.outputs import check_writable, file_digest, whole_file
+from visgauge._files.outputs import check_writable, file_digest, locked, whole_file
 from visgauge.arrays import Array, read_npz
 from visgauge.errors import InputError, blaming
 
@@ -29,7 +29,12 @@ def check_target(folder: Path) -> Path | None:
 
 def save(result: object, folder: Path) -> None:
     """The index is replaced last, and a new archive has a new name, so a crash leaves the old result whole."""
-    previous_archive = check_target(folder)
+    check_target(folder)
+    with locked(folder):
+        _replace(result, folder, check_target(folder))
+
+
+def _replace(result: object, folder: Path, previous_archive: Path | None) -> None:
     arrays: list[Array] = []
 
     def encode(value: Any) -> dict[str, Any]:

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from visgauge.errors import counted
-from visgauge.results import Entry, Heading, Result
+from visgauge.results import AS_IS, Entry, Heading, Result
 from visgauge.results.benchmark import benchmark_of
 
 
@@ -36,8 +35,15 @@ def tables(result: Result) -> list[Table]:
 
 def caption_of(result: Result, name: str) -> str:
     dataset = result.datasets[name]
-    facts = [counted(len(dataset.items), result.item_name), f"{result.protocol} protocol"]
-    return f"{dataset.label}: {', '.join([*facts, *benchmark_of(result).qualifiers(result)])}"
+    facts = [benchmark_of(result).extent(result, dataset), *protocol_facts(result)]
+    return f"{dataset.label}: {', '.join(facts)}"
+
+
+def protocol_facts(result: Result) -> list[str]:
+    facts = [f"{result.protocol} protocol", *benchmark_of(result).qualifiers(result)]
+    if result.settings.get(AS_IS):
+        facts.append("input scored as it is")
+    return facts
 
 
 def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str]) -> Table:

@@ -8,7 +8,7 @@ from visgauge.results.benchmark import Benchmark
 
 class Sequences(Benchmark):
     name = summary.BENCHMARK
-    requests = ("per_pair",)
+    requests = ("per_pair", "measures")
 
     def groups(self, result: Result, dataset: Dataset) -> Groups:
         return summary.sequences(dataset)
