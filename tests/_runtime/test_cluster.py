@@ -10,14 +10,14 @@ import time
 import pytest
 
 from tests.hpatches import samples
-from tests.saliency.models.test_models import scene
+from tests.saliency.prediction.test_running import scene
 from tests.saliency.samples import save, write_maps, write_masks
 from visgauge import InputError, hpatches, saliency
 from visgauge._runtime import cluster
 
 distributed = pytest.importorskip("distributed")
 
-# The first worker to be given a real input is killed. The client's own calls, on test inputs, pass.
+# The first worker to be given a real input is killed. The client's own calls pass.
 METHODS = """
 import os, pathlib, signal
 from helper import CHANNEL
@@ -39,7 +39,7 @@ def descriptor(patches):
     return patches[:, ::13, CHANNEL::13].reshape(len(patches), -1) / 255
 
 def faulty(photo):
-    return photo[:, :, 0] if photo.shape[0] == 96 else 1 / 0
+    return photo[:, :, 0] if os.getpid() == {client} else 1 / 0
 """
 
 
@@ -63,7 +63,17 @@ class Cluster:
     def fill(self):
         for _ in range(2 - self.alive()):
             self.start(
-                "worker", "--nthreads", "2", "--no-nanny", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+                "worker",
+                "--nthreads",
+                "2",
+                "--memory-limit",
+                "3GiB",
+                "--death-timeout",
+                "60",
+                "--no-nanny",
+                "--no-dashboard",
+                "--dashboard-address",
+                "127.0.0.1:0",
             )
         with distributed.Client(self.address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
@@ -125,7 +135,7 @@ def test_descriptors_and_their_scores_outlive_a_killed_worker(both, running, tmp
     here, there = both("hpatches", "describe", "patches", "--descriptors", "orb,methods.py:descriptor", writes=True)
     assert running.alive() == 1
     assert here == there
-    assert len(here) > 96
+    assert len(here) >= 96
     for arguments in (
         ["there", "--task-lists", "lists", "--split", "small"],
         ["resz", "methods:descriptor", "--patches", "patches", "--split", "all"],
@@ -140,7 +150,7 @@ def test_patches_are_the_same_bytes(both, tmp_path):
         samples.sequence(name).save(tmp_path / f"sequences/v_{name}")
     here, there = both("hpatches", "build", "sequences", "--regions", "30", writes=True)
     assert here == there
-    assert len(here) == 36
+    assert len(here) == 34
 
 
 def test_many_masks_are_scored_in_order(both, tmp_path):

@@ -15,8 +15,10 @@ def download(
         Path | None, typer.Option(metavar="DIR", help="Write DIR/<name>. Default: your cache folder.")
     ] = None,
     source: Annotated[
-        str | None,
-        typer.Option("--from", metavar="FILE", help="An archive that you fetched by hand, or another address."),
+        list[str] | None,
+        typer.Option(
+            "--from", metavar="FILE", help="Your own copy of an archive, or its address. Repeat it for each archive."
+        ),
     ] = None,
     split: Annotated[str, typer.Option(metavar="NAME", help="For hpatches-tasks: which official split's lists.")] = "a",
 ) -> None:

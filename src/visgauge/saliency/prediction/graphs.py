@@ -80,7 +80,7 @@ def _exported(path: Path, device: str) -> Graph:
     with moving_to(device):
         program = import_module("torch.export.passes").move_to_device_pass(program, device)
     examples = {node.name: node.meta.get("val") for node in program.graph.nodes}
-    inputs = [examples.get(name) for name in program.graph_signature.user_inputs]
+    inputs: list[Any] = [examples.get(name) for name in program.graph_signature.user_inputs]
     batch, height, width, is_channels_last = _declared([getattr(each, "shape", ()) for each in inputs])
     input_type = inputs[0].dtype
     run = evaluating(program.module(), device, input_type)
