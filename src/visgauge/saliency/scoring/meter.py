@@ -328,7 +328,7 @@ def _scene(mask: ImageLike, photo: "ImageLike | None", protocol: Protocol, which
 
 
 def _record(scene: Scene, prediction: Map, protocol: Protocol) -> Array:
-    record = count_maps(scene, np.ascontiguousarray(prediction.levels)[None], protocol)
+    record = count_maps(scene, prediction.levels[None], protocol)
     record["resized"] = prediction.was_resized
     return record
 
