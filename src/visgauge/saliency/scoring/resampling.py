@@ -22,7 +22,7 @@ def resampled(result: Result, entry: Entry, weights: Array) -> dict[str, Array]:
     `weights[i, j]` is how often image j occurs in the random draw i. The images of a group have the same weight.
     """
     dataset, unknown = result.datasets[entry.dataset], unknown_measures(result)
-    names = [name for name in result.scores(entry.method, entry.dataset) if name not in unknown]
+    names = [score.measure for score in entry.scores if score.subset == "all" and score.measure not in unknown]
     if not names:
         return {}
     protocol, average = protocol_of(result, names), averaging.average_of(result)
