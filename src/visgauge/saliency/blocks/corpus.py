@@ -11,9 +11,9 @@ from visgauge._files.paths import PathLike
 from visgauge.arrays import Array
 from visgauge.errors import InputError
 from visgauge.saliency.blocks import colours
-from visgauge.saliency.blocks.filters import scaled_shape
+from visgauge.saliency.blocks.distinctness import LONG_SIDE
+from visgauge.saliency.blocks.picture import Picture
 
-_LONG_SIDE = 250
 _THUMBNAIL = (30, 20)
 _PHOTOS_IN_MEMORY = 512
 # Thumbnails within this root mean square distance, in Lab, are of one photo at another size or quality.
@@ -44,8 +44,7 @@ class Corpus:
 
 
 def _shrunk(pixels: Array) -> Array:
-    shape = scaled_shape(pixels.shape, _LONG_SIDE / max(pixels.shape[:2]))
-    return cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA)
+    return Picture(pixels).at_long_side(LONG_SIDE).pixels
 
 
 def _thumbnail(pixels: Array) -> Array:

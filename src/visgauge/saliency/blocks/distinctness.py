@@ -15,7 +15,7 @@ from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
 from visgauge.saliency.blocks import colours
 from visgauge.saliency.blocks.filters import patches, resized, scaled_shape
-from visgauge.saliency.blocks.maps import as_bytes, distances_to, stretched, stretched_channels
+from visgauge.saliency.blocks.maps import as_bytes, distances_to, square, stretched, stretched_channels
 from visgauge.saliency.blocks.picture import Picture
 
 LONG_SIDE = 250
@@ -52,13 +52,12 @@ class _Patches(NamedTuple):
 
 
 class _Pyramid:
-    """A photo's stretched Lab at any scale."""
+    """An image whose channels run from about 0 to 1, at any scale."""
 
-    def __init__(self, rgb: Array) -> None:
-        self.shape = scaled_shape(rgb.shape, LONG_SIDE / max(rgb.shape[:2]))
+    def __init__(self, image: Array) -> None:
+        self.shape = image.shape[0], image.shape[1]
         # Values near zero lose less to rounding in the matrix products.
-        lab = stretched_channels(colours.lab(resized(rgb, self.shape).clip(0, 1))) - np.float32(0.5)
-        self._resized = cache(partial(resized, lab))
+        self._resized = cache(partial(resized, image - np.float32(0.5)))
 
     def at(self, factor: float) -> Array:
         return self._resized(scaled_shape(self.shape, factor))
@@ -68,8 +67,8 @@ class _Pyramid:
         found = []
         stride = scale.side // 2
         for factor in (scale.factor, scale.factor / 2, scale.factor / 4):
-            image = self.at(factor) if factor >= _SMALLEST_SCALE else None
-            if image is not None and min(image.shape[:2]) >= scale.side:
+            if factor >= _SMALLEST_SCALE and min(scaled_shape(self.shape, factor)) >= scale.side:
+                image = self.at(factor)
                 grid = patches(image, scale.side)[::stride, ::stride].shape[:2]
                 rows, columns = np.unravel_index(_spread_out(grid[0] * grid[1], thinning), grid)
                 found.append(_cut(image, scale.side, stride * rows, stride * columns))
@@ -78,7 +77,7 @@ class _Pyramid:
 
 def within(picture: Picture) -> Array:
     """Each pixel's distinctness in its own photo, from 0 to 1, at a long side of 250."""
-    pyramid = picture.shared(_pyramid)
+    pyramid = _Pyramid(stretched_channels(_small_lab(picture)))
     gaps = [_on_grid(pyramid, scale, [pyramid], scale.thinning, 1, _POSITION_WEIGHT) for scale in _SCALES]
     is_deciding = _deciding_foci(_combined(gaps, pyramid.shape))
     for scale, own in zip(_SCALES, gaps, strict=True):
@@ -91,9 +90,13 @@ def within(picture: Picture) -> Array:
 
 
 def among(picture: Picture, photos: Sequence[Array]) -> Array:
-    """As `within`, but against the patches of other 8-bit photos, wherever they lie, and more coarsely."""
-    pyramid = picture.shared(_pyramid)
-    others = [_Pyramid(colours.linearised(photo, colours.linear)) for photo in photos]
+    """As `within`, but against the patches of other 8-bit photos of that size, wherever they lie, and more coarsely."""
+    lab = _small_lab(picture)
+    # All take this photo's ranges, so that their colours stay comparable. A grey photo has none in a and b.
+    low = lab.min(axis=(0, 1))
+    span = np.ptp(lab, axis=(0, 1)).clip(min=1)
+    pyramid = _Pyramid((lab - low) / span)
+    others = [_Pyramid((colours.lab(photo) - low) / span) for photo in photos]
     gaps = [_on_grid(pyramid, scale, others, _CORPUS_THINNING, _CORPUS_STRIDE, 0) for scale in _SCALES]
     return _combined(gaps, pyramid.shape)
 
@@ -103,8 +106,9 @@ def near_foci(values: Array) -> Array:
     return values * (1 - stretched(distances_to(values >= _FOCUS * values.max())))
 
 
-def _pyramid(picture: Picture) -> _Pyramid:
-    return _Pyramid(picture.rgb())
+def _small_lab(picture: Picture) -> Array:
+    shape = scaled_shape(picture.shape, LONG_SIDE / max(picture.shape))
+    return colours.lab(resized(picture.rgb(), shape).clip(0, 1))
 
 
 def _spread_out(count: int, thinning: int) -> Array:
@@ -169,7 +173,7 @@ def _combined(gaps: Sequence[Array], shape: tuple[int, int]) -> Array:
 def _deciding_foci(estimates: Array) -> Array:
     """The pixels that may be the highest, or may be foci far from all the sure ones."""
     shares = estimates / max(estimates.max(), 1e-9)
-    is_near_sure = cv2.dilate(as_bytes(shares > _FOCUS + _ERROR), np.ones((2 * _NEAR + 1,) * 2, np.uint8)) > 0
+    is_near_sure = cv2.dilate(as_bytes(shares > _FOCUS + _ERROR), square(2 * _NEAR + 1)) > 0
     return (shares > 1 - _ERROR) | ((shares > _FOCUS - _ERROR) & ~is_near_sure)
 
 

@@ -60,6 +60,12 @@ def filtered_inside(values: Array, taps: Array) -> Array:
     return separable(values, taps, taps) * np.outer(1 / down, (1 / across).repeat(channels)).reshape(values.shape)
 
 
+def gradient_magnitude(values: Array) -> Array:
+    """By Sobel's 3 x 3 filters, for each channel."""
+    across, down = (cv2.Sobel(values, cv2.CV_32F, *axis) for axis in ((1, 0), (0, 1)))
+    return np.sqrt(across**2 + down**2)
+
+
 def halved(values: Array) -> Array:
     """The next level of Itti and Koch's pyramid."""
     return (

@@ -8,6 +8,8 @@ from scipy.spatial.distance import cdist
 from visgauge.arrays import Array
 from visgauge.saliency.blocks.maps import stretched
 
+_ROWS_AT_ONCE = 64
+
 
 def distances(points: Array) -> Array:
     """Euclidean, between all rows."""
@@ -17,6 +19,16 @@ def distances(points: Array) -> Array:
 def gaussian(gaps: Array, sigma: float | Array) -> Array:
     # Far smaller values would be slow denormal numbers.
     return np.exp((gaps**2 / (-2 * sigma**2)).clip(min=-80))
+
+
+def nearby_contrast(colours: Array, positions: Array, areas: Array, reach: float) -> Array:
+    """Each region's sum of area x colour distance x exp(-squared distance in position / reach) over all regions."""
+    sums = []
+    for start in range(0, len(areas), _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        nearness = np.exp(cdist(positions[part], positions, "sqeuclidean") / -reach)
+        sums.append((nearness * cdist(colours[part], colours)) @ areas)
+    return np.concatenate(sums)
 
 
 def with_clique(adjacency: Array, members: Array) -> Array:

@@ -35,6 +35,11 @@ def surroundings(mask: Array, margin: int) -> tuple[slice, slice]:
     return slice(max(top - margin, 0), top + height + margin), slice(max(left - margin, 0), left + width + margin)
 
 
+def square(side: int) -> Array:
+    """A footprint for OpenCV's erosion and dilation."""
+    return np.ones((side, side), np.uint8)
+
+
 def frame(shape: tuple[int, ...], rows: int, columns: int) -> Array:
     """True on the outer rows and columns."""
     band = np.ones(shape[:2], bool)

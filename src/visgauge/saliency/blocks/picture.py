@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from visgauge._files.pixels import grey
 from visgauge.arrays import Array
 from visgauge.saliency.blocks import colours, superpixels
 from visgauge.saliency.blocks.colours import Gamma
+from visgauge.saliency.blocks.filters import scaled_shape
 from visgauge.saliency.blocks.regions import Regions
 from visgauge.saliency.blocks.segments import PixelGraph
 from visgauge.saliency.blocks.sharing import Sharing
@@ -26,6 +28,13 @@ class Picture(Sharing):
     @property
     def area(self) -> int:
         return self.pixels.size // 3
+
+    def at_long_side(self, side: int) -> "Picture":
+        """Resized in proportion. It is this very picture, with all that it shares, if the size is right already."""
+        height, width = scaled_shape(self.shape, side / max(self.shape))
+        if (height, width) == self.shape:
+            return self
+        return Picture(cv2.resize(self.pixels, (width, height), interpolation=cv2.INTER_AREA))
 
     def rgb(self) -> Array:
         """Float32 in 0..1."""

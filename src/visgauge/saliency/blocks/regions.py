@@ -1,10 +1,12 @@
 """Statistics of labelled regions, and which of them touch. Labels are int32, and run from 0 with no gap."""
 
+import cv2
 import numpy as np
 
 from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
 from visgauge.saliency.blocks.colours import Gamma, lab
+from visgauge.saliency.blocks.maps import square
 
 
 class Regions:
@@ -85,6 +87,22 @@ def neighbouring_pixels(image: Array, *, diagonal: bool) -> tuple[Array, Array]:
     pairs += [(image[:-1, :-1], image[1:, 1:]), (image[:-1, 1:], image[1:, :-1])] * diagonal
     firsts, seconds = (np.concatenate(side, axis=None) for side in zip(*pairs, strict=True))
     return firsts, seconds
+
+
+def touching(labels: Array) -> tuple[Array, Array]:
+    """Every two regions that share a side of a pixel, both ways round and in order. For too many to hold a matrix."""
+    firsts, seconds = neighbouring_pixels(labels, diagonal=False)
+    differs = firsts != seconds
+    firsts = firsts[differs].astype(np.int64)
+    seconds = seconds[differs].astype(np.int64)
+    codes = np.sort(np.concatenate([firsts << 32 | seconds, seconds << 32 | firsts]))
+    return np.divmod(codes[np.diff(codes, prepend=-1) > 0], 2**32)
+
+
+def label_range(labels: Array, side: int) -> tuple[Array, Array]:
+    """The lowest and the highest label in the square around each pixel. They are equal where it holds one region."""
+    values = labels.astype(np.float32)
+    return cv2.erode(values, square(side)), cv2.dilate(values, square(side))
 
 
 @kernel(*((reads("int32"), reads(kind, 2), writes("float64", 2)) for kind in ("uint8", "float32")))

@@ -17,19 +17,19 @@ from visgauge._files.outputs import Job
 from visgauge._files.paths import PathLike
 from visgauge._numerics.seeds import generator
 from visgauge._runtime.extras import optional
-from visgauge._runtime.workers import Workers, threads
+from visgauge._runtime.workers import Workers, parallel
 from visgauge.arrays import Array, npz_bytes
 from visgauge.errors import InputError, blaming, choose_several
-from visgauge.saliency.blocks import trees
+from visgauge.saliency.blocks import trees, windows
 from visgauge.saliency.blocks.filters import patches
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.data.folders import find_datasets
 from visgauge.saliency.data.layouts import read_mask
 from visgauge.saliency.data.photos import find_photos
-from visgauge.saliency.data.values import as_mask, fitted
+from visgauge.saliency.data.values import fitted, given_mask
 from visgauge.saliency.measures.size_invariant import object_boxes
 from visgauge.saliency.measures.tallies import Scene
-from visgauge.saliency.models import aim, drfi, hdct, obj, sun
+from visgauge.saliency.models import aim, drfi, hdct, sun
 from visgauge.saliency.prediction.loading import LEARNED_FILE, working_picture
 
 Output = TypeVar("Output")
@@ -85,7 +85,7 @@ def train(
     ]
     for job in jobs.values():
         job.check([LEARNED_FILE])
-    with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas"):
+    with parallel(workers, progress=progress) as pool, threadpool_limits(1, "blas"):
         for name, trainer in chosen.items():
             with blaming(name):
                 learned = trainer(_Data(paths, seed, pool))
@@ -206,13 +206,13 @@ def _obj(data: _Data) -> Learned:
     """For each bin of each cue, how much likelier it is in a window that overlaps an object's box by more than half."""
 
     def counts(picture: Picture, mask: Array, _: object) -> Array:
-        work = obj.working(picture)
-        found = object_boxes(Scene(as_mask(cv2.resize(mask, work.shape[::-1]))))
-        boxes = np.array([(across.start, down.start, across.stop, down.stop) for down, across in found], np.int64)
-        windows, bins = obj.cues(work, 10_000)
-        obj.best_overlaps(windows, boxes.reshape(-1, 4), overlaps := np.zeros(len(windows)))
-        sides = (overlaps > 0.5, overlaps <= 0.5)
-        return np.array([[np.bincount(cue[side], minlength=obj.CUE_BINS.max()) for cue in bins] for side in sides])
+        found = windows.sampled(picture, 10_000)
+        objects = object_boxes(Scene(given_mask(cv2.resize(mask, found.shape[::-1]))))
+        boxes = np.array([(across.start, down.start, across.stop, down.stop) for down, across in objects], np.int64)
+        is_object = windows.best_overlaps(found.boxes, boxes.reshape(-1, 4)) > windows.SAME_OBJECT
+        sides = (is_object, ~is_object)
+        length = windows.CUE_BINS.max()
+        return np.array([[np.bincount(cue[side], minlength=length) for cue in found.bins] for side in sides])
 
     # Smoothing and a floor keep the rare bins from giving wild ratios.
     totals = gaussian_filter1d(np.sum(data.each(counts, "OBJ", 1000), axis=0, dtype=np.float64), 2)
