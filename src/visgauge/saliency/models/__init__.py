@@ -27,9 +27,9 @@ class Model:
         name: What `predict` calls it.
         category: The kind of map that it was designed to make.
         citation: Its authors, and where they published it.
-        verification: Its grade. It "matches stored maps" if their median correlation with its own is at least 0.9.
-            Otherwise it is "written from source", "retrained" on other data than the original, or a
-            "reconstruction" of a program that is not public.
+        verification: Its grade. It "matches stored maps" if their median correlation with its own is at least 0.9,
+            and their max F is within 0.02 of its own. Otherwise it is "written from source", "retrained" on other
+            data than the original, or a "reconstruction" of a program that is not public.
         correlation: The lowest median correlation with a set of stored maps, if there is any such set.
         arrays: The model whose learned arrays it uses, if it uses any.
 
@@ -72,14 +72,14 @@ class Model:
 MODELS = {
     model.name: model
     for model in (
-        Model("DRFI", "salient object", "Jiang, Wang, Yuan, Wu, Zheng, Li; CVPR 2013", RETRAINED, arrays="DRFI"),
+        Model("DRFI", "salient object", "Jiang, Wang, Yuan, Wu, Zheng, Li; CVPR 2013", RETRAINED, 0.98, arrays="DRFI"),
         Model("RBD", "salient object", "Zhu, Liang, Wei, Sun; CVPR 2014", CHECKED, 0.97),
         Model("DSR", "salient object", "Li, Lu, Zhang, Ruan, Yang; ICCV 2013", UNCHECKED),
         Model("MC", "salient object", "Jiang, Zhang, Lu, Yang, Yang; ICCV 2013", UNCHECKED),
         Model("GMR", "salient object", "Yang, Zhang, Lu, Ruan, Yang; CVPR 2013", CHECKED, 0.93),
         Model("RC", "salient object", "Cheng, Mitra, Huang, Torr, Hu; IEEE TPAMI 2015", CHECKED, 1.0),
         Model("HC", "salient object", "Cheng, Mitra, Huang, Torr, Hu; IEEE TPAMI 2015", CHECKED, 1.0),
-        Model("GC", "salient object", "Cheng, Warrell, Lin, Zheng, Vineet, Crook; ICCV 2013", CHECKED, 0.99),
+        Model("GC", "salient object", "Cheng, Warrell, Lin, Zheng, Vineet, Crook; ICCV 2013", UNCHECKED, 0.99),
         Model("GU", "salient object", "Cheng, Warrell, Lin, Zheng, Vineet, Crook; ICCV 2013", CHECKED, 1.0),
         Model("FT", "salient object", "Achanta, Hemami, Estrada, Süsstrunk; CVPR 2009", CHECKED, 1.0),
         Model("MSS", "salient object", "Achanta, Süsstrunk; ICIP 2010", CHECKED, 1.0),
@@ -90,15 +90,22 @@ MODELS = {
         Model("GR", "salient object", "Yang, Zhang, Lu; IEEE SPL 2013", UNCHECKED),
         Model("PCA", "salient object", "Margolin, Tal, Zelnik-Manor; CVPR 2013", CHECKED, 0.99),
         Model("SEG", "salient object", "Rahtu, Kannala, Salo, Heikkilä; ECCV 2010", UNCHECKED, 0.76),
-        Model("CA", "salient object", "Goferman, Zelnik-Manor, Tal; CVPR 2010", CHECKED, 0.93),
+        Model("CA", "salient object", "Goferman, Zelnik-Manor, Tal; CVPR 2010", UNCHECKED, 0.93),
         Model("CB", "salient object", "Jiang, Wang, Yuan, Liu, Zheng, Li; BMVC 2011", CHECKED, 0.99),
         Model("FES", "salient object", "Rezazadegan Tavakoli, Rahtu, Heikkilä; SCIA 2011", UNCHECKED),
         Model("SWD", "salient object", "Duan, Wu, Miao, Qing, Fu; CVPR 2011", CHECKED, 1.0),
         Model("HDCT", "salient object", "Kim, Han, Tai, Kim; CVPR 2014", RETRAINED, arrays="HDCT"),
+        Model("LMLC", "salient object", "Xie, Lu, Yang; IEEE TIP 2013", UNCHECKED),
+        Model("HS", "salient object", "Yan, Xu, Shi, Jia; CVPR 2013", RECONSTRUCTED, 0.87),
+        Model("CHM", "salient object", "Li, Li, Shen, Dick, van den Hengel; ICCV 2013", RECONSTRUCTED),
+        Model("UFO", "salient object", "Jiang, Ling, Yu, Peng; ICCV 2013", RECONSTRUCTED, arrays="OBJ"),
+        Model("SVO", "salient object", "Chang, Liu, Chen, Lai; ICCV 2011", RECONSTRUCTED, arrays="OBJ"),
+        Model("MNP", "salient object", "Margolin, Zelnik-Manor, Tal; The Visual Computer 2013", RECONSTRUCTED),
+        Model("LBI", "salient object", "Siva, Russell, Xiang, Agapito; CVPR 2013", RECONSTRUCTED),
         Model("IT", "fixation", "Itti, Koch, Niebur; IEEE TPAMI 1998", CHECKED, 0.98),
         Model("AIM", "fixation", "Bruce, Tsotsos; NIPS 2005", RETRAINED, 0.99, arrays="AIM"),
         Model("GB", "fixation", "Harel, Koch, Perona; NIPS 2006", UNCHECKED, 0.48),
-        Model("SR", "fixation", "Hou, Zhang; CVPR 2007", UNCHECKED, 0.7),
+        Model("SR", "fixation", "Hou, Zhang; CVPR 2007", CHECKED, 1.0),
         Model(
             "SUN",
             "fixation",
@@ -111,10 +118,9 @@ MODELS = {
         Model("SIM", "fixation", "Murray, Vanrell, Otazu, Parraga; CVPR 2011", CHECKED, 1.0),
         Model("SS", "fixation", "Hou, Harel, Koch; IEEE TPAMI 2012", UNCHECKED),
         Model("COV", "fixation", "Erdem, Erdem; Journal of Vision 2013", UNCHECKED),
-        Model("BMS", "fixation", "Zhang, Sclaroff; ICCV 2013", UNCHECKED),
+        Model("BMS", "fixation", "Zhang, Sclaroff; ICCV 2013", RECONSTRUCTED),
+        Model("BMS-fixation", "fixation", "Zhang, Sclaroff; IEEE TPAMI 2016", UNCHECKED),
         Model("OBJ", "objectness", "Alexe, Deselaers, Ferrari; CVPR 2010", RETRAINED, arrays="OBJ"),
         Model("AAM", "baseline", "Borji, Cheng, Jiang, Li; IEEE TIP 2015", CHECKED),
     )
 }
-# In the benchmark, but with no public description that is exact enough to write them from.
-NOT_INCLUDED = ("HS", "SVO", "LMLC", "CHM", "UFO", "MNP", "LBI")

@@ -1,35 +1,39 @@
-"""BMS: how often a pixel is surrounded, in Boolean maps at every eighth level of the whitened colours."""
+"""BMS for salient objects: how often a pixel is surrounded, in Boolean maps at every eighth level of each channel."""
 
-import math
-from itertools import product
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from skimage.morphology import reconstruction
 
 from visgauge.arrays import Array
-from visgauge.saliency.blocks.filters import blurred, resized, scaled_shape
-from visgauge.saliency.blocks.maps import as_bytes, stretched
+from visgauge.saliency.blocks.maps import as_bytes, square, stretched
 from visgauge.saliency.blocks.picture import Picture
 
-_SQUARE = np.ones((7, 7), np.uint8)
+_LEVELS_APART = 8
+_OPENING = square(13)
+_CLEANING = square(31)
 
 
 def saliency(picture: Picture) -> Array:
-    height, width = scaled_shape(picture.shape, 400 / max(picture.shape))
-    lab = cv2.cvtColor(
-        cv2.resize(picture.pixels, (width, height), interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2Lab
-    ).astype(np.float32)
-    # Each channel is stretched afterwards, so only the axes matter.
-    axes = np.linalg.eigh(np.cov(lab.reshape(-1, 3).T))[1]
-    total = np.zeros((height, width), np.float32)
-    for plane in cv2.split(cv2.transform(lab, axes.T.copy())):
-        levels = cv2.medianBlur(np.rint(255 * stretched(plane)).astype(np.uint8), 3)
-        for threshold, side in product(range(int(levels.min()), int(levels.max()), 8), (True, False)):
-            framed = cv2.copyMakeBorder(
-                as_bytes((levels > threshold) == side), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=[1]
-            )
-            cv2.floodFill(framed, None, (0, 0), [0], flags=8)
-            surrounded = cv2.dilate(framed[1:-1, 1:-1], _SQUARE)
-            total += surrounded / np.float32(math.sqrt(max(cv2.countNonZero(surrounded), 1)))
-    widened = cv2.dilate(stretched(total), np.ones((9, 9), np.uint8))
-    return stretched(resized(blurred(widened, 9, 37, cv2.BORDER_REFLECT_101), picture.shape, "bilinear"))
+    total = np.zeros(picture.shape, np.uint8)
+    for plane in cv2.split(cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2Lab)):
+        for boolean in boolean_maps(plane):
+            solid = cv2.morphologyEx(boolean, cv2.MORPH_OPEN, _OPENING)
+            total += surrounded(solid) + surrounded(1 - solid)
+    without_specks = reconstruction(cv2.erode(total, _CLEANING), total, "dilation")
+    return stretched(reconstruction(cv2.dilate(without_specks, _CLEANING), without_specks, "erosion"))
+
+
+def boolean_maps(levels: Array) -> Iterator[Array]:
+    """What lies above each threshold, and what does not, as 0 and 1."""
+    for threshold in range(int(levels.min()), int(levels.max()), _LEVELS_APART):
+        yield as_bytes(levels > threshold)
+        yield as_bytes(levels <= threshold)
+
+
+def surrounded(boolean: Array) -> Array:
+    """The 8-connected areas that do not touch the edge of the image."""
+    framed = cv2.copyMakeBorder(boolean, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=[1])
+    cv2.floodFill(framed, None, (0, 0), [0], flags=8)
+    return framed[1:-1, 1:-1]
