@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
 
 Stretch: TypeAlias = Literal["truncate", "round", "none"]
@@ -50,6 +51,24 @@ def _stretched_range(histogram: Array, stretch: Stretch) -> tuple[Array, Array]:
     return low, high
 
 
+@kernel((reads("float64", 3), reads("intp", 2), writes("float64", 3)))
+def _count_from_each_level(histogram: Array, eight_bit: Array, from_level: Array) -> None:
+    """The stretch keeps the levels in order, so one walk down them passes each threshold in turn."""
+    for image in range(len(histogram)):
+        background = 0.0
+        foreground = 0.0
+        threshold = 255
+        for level in range(255, -1, -1):
+            while threshold > eight_bit[image, level]:
+                from_level[0, image, threshold] = background
+                from_level[1, image, threshold] = foreground
+                threshold -= 1
+            background += histogram[image, 0, level]
+            foreground += histogram[image, 1, level]
+        from_level[0, image, : threshold + 1] = background
+        from_level[1, image, : threshold + 1] = foreground
+
+
 class Counts:
     """The stretched value of level l is `steps[:, l] / span`, a ratio of whole numbers, which keeps sums exact.
 
@@ -61,12 +80,13 @@ class Counts:
         """With `like`, the records are parts of its one map, and are stretched as the whole is."""
         self.records = records
         self.stretch = stretch
-        self.histogram: Array = records["histogram"].astype(np.float64)
+        self.histogram: Array = records["histogram"].astype(np.float64, order="C")
         areas = self.histogram.sum(axis=2)
         self.background: Array = areas[:, :1]
         self.foreground: Array = areas[:, 1:]
         self.area: Array = self.background + self.foreground
-        self.low, self._high = _stretched_range((like or self).histogram, stretch)
+        wholes = self.histogram if like is None else np.broadcast_to(like.histogram, self.histogram.shape)
+        self.low, self._high = _stretched_range(wholes, stretch)
         self.span: Array = np.full_like(self.low, 255) if stretch == "round" else self._high - self.low
 
     @property
@@ -99,18 +119,18 @@ class Counts:
         return np.vecdot(self.histogram, self.steps[:, None])
 
     @cached_property
-    def stretched_histogram(self) -> Array:
-        """Background and foreground pixels at each 8-bit level of the stretched map."""
-        shape = self.histogram.shape
-        slots = np.arange(0, self.histogram.size, 256).reshape(-1, 2, 1) + self.eight_bit[:, None]
-        return np.bincount(slots.ravel(), self.histogram.ravel(), self.histogram.size).reshape(shape)
-
-    @cached_property
     def sweep(self) -> Confusion:
         """The binary maps `stretched level >= t` for t = 0..255."""
-        from_level = np.empty_like(self.stretched_histogram)
-        self.stretched_histogram[:, :, ::-1].cumsum(axis=2, out=from_level[:, :, ::-1])
-        return Confusion(from_level[:, 1], from_level[:, 0], self.foreground, self.background)
+        from_level = np.empty((2, len(self.histogram), 256))
+        _count_from_each_level(self.histogram, self.eight_bit, from_level)
+        return Confusion(from_level[1], from_level[0], self.foreground, self.background)
+
+    @cached_property
+    def stretched_histogram(self) -> Array:
+        """Background and foreground pixels at each 8-bit level of the stretched map."""
+        at_level = np.stack([self.sweep.false_positives, self.sweep.true_positives], axis=1)
+        at_level[:, :, :-1] -= at_level[:, :, 1:]
+        return at_level
 
     @property
     def adaptive_levels(self) -> Array:

@@ -207,7 +207,7 @@ def choose_protocol(protocol: str | Protocol, measures: str | Iterable[str] | No
     table = protocol.available
     meanings = {"default": tuple(protocol.measures)} | MEASURE_SETS
     meanings |= {name: (name,) for name in [*protocol.measures, *protocol.on_request]}
-    chosen = {}
+    chosen: dict[str, Measure] = {}
     for name, members in choose_several(f"{protocol.name} measure", measures, meanings).items():
         if lacking := [member for member in members if member not in table]:
             raise InputError(f"The set {name} holds {', '.join(lacking)}, which the protocol {protocol.name} lacks.")

@@ -32,15 +32,10 @@ def assert_equals_reference(levels, mask):
     assert saliency.score(levels, mask, measures=list(expected)) == pytest.approx(defined, abs=1e-12)
 
 
-def as_levels(levels):
-    """A map of only 0 and 1 would be read as a binary one."""
-    return levels * np.uint8(2) if levels.max() == 1 else levels
-
-
 @settings(max_examples=100)
 @given(awkward_pairs(largest=140))
 def test_awkward_input(pair):
-    assert_equals_reference(as_levels(pair[0]), pair[1])
+    assert_equals_reference(*pair)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

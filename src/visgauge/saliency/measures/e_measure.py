@@ -16,7 +16,8 @@ def e_measure(confusion: Confusion) -> Array:
     divides by 1. Fan et al., "Enhanced-alignment Measure for Binary Foreground Map Evaluation", IJCAI 2018.
     """
     scores = np.empty(confusion.true_positives.shape)
-    _fill_scores(*map(np.ascontiguousarray, confusion), scores)
+    found, extra, foreground, background = map(np.ascontiguousarray, confusion)
+    _fill_scores(found, extra, foreground, background, scores)
     return scores
 
 
