@@ -1,18 +1,34 @@
-"""The measures on request beside PySODMetrics: time on one core, and the largest difference in any image's score.
+"""The measures beside PySODMetrics and plain OpenCV: time on one core, and the largest difference in any score.
 
-Run with the peer's Python and the arguments `peer FOLDER`, it gives the peer's side.
+The steps `boundaries` and `switching` each print one of the tables. The peer's side runs in the peer's own Python.
 """
 
 import json
+import os
 import time
 import warnings
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 
-from benchmarks.timing import DATA, ROOT, fresh, header, hold_to_one_core, require, row, run, start, step
+from benchmarks.timing import (
+    DATA,
+    ROOT,
+    fresh,
+    header,
+    hold_to_one_core,
+    median_seconds,
+    require,
+    row,
+    run,
+    start,
+    step,
+)
+from tests.pysodmetrics.program import flattened
 
 HANDLERS = {
     "precision": "Precision",
@@ -35,6 +51,7 @@ GROUPS = {
     "Camouflage context": ["camouflage_context_measure"],
 }
 SLOW_FOR_THE_PEER = {"Multi-scale IoU": 1, "Camouflage context": 2}
+PEER_PYTHON = Path(os.environ.get("VISGAUGE_PEER_PYTHON", ROOT / ".venv-peer/bin/python"))
 
 
 def write(folder, width, count):
@@ -120,28 +137,120 @@ def cuts():
     print(json.dumps(np.mean(seconds[1:], axis=0).tolist()))
 
 
+def real_pairs(size, count):
+    """By method: a network's maps, which are mostly flat, and a classical model's, which are nowhere flat."""
+    sources = {
+        "PiCANet": ("SOD/masks", "SOD/predictions/PiCANet/{}.png"),
+        "FT": ("borji2015/DataSet1/Imgs", "borji2015/DataSet1/Saliency/{}_FT.png"),
+    }
+    root = require(DATA / "saliency")
+    return {
+        method: [
+            [cv2.resize(cv2.imread(str(each), 0), size) for each in (root / maps.format(mask.stem), mask)]
+            for mask in sorted((root / masks).glob("*.png"))[:count]
+        ]
+        for method, (masks, maps) in sources.items()
+    }
+
+
+def boundaries():
+    """Each boundary measure beside its definition in plain OpenCV: alone, and with all else that a meter does."""
+    from tests.saliency.measures import boundary_reference as plain
+    from visgauge import saliency
+    from visgauge.saliency.counts import Counts
+    from visgauge.saliency.data.values import given_mask
+    from visgauge.saliency.measures.tallies import Prediction, Scene, level_histogram
+
+    def seconds(function, cases):
+        return median_seconds(lambda: [function(*case) for case in cases]) / len(cases)
+
+    def alone(tally, levels, mask, histogram):
+        return tally.count(Prediction(Scene(mask), levels, Counts({"histogram": histogram[None]}, "truncate")))
+
+    hold_to_one_core()
+    header("Measure", "Size", "Maps", "Plain OpenCV", "Visgauge", "Ratio", "All of Meter.update", "Ratio")
+    definitions = {
+        "mba": plain.boundary_accuracy,
+        "max_boundary_iou": plain.boundary_iou_curve,
+        "boundary_f": plain.boundary_f,
+    }
+    for size, count in (((854, 480), 12), ((2048, 1152), 3)):
+        for method, pairs in real_pairs(size, count).items():
+            read = [(levels, given_mask(mask), level_histogram(levels, mask > 128)) for levels, mask in pairs]
+            for name, definition in definitions.items():
+                slow = seconds(definition, [(levels, mask > 128) for levels, mask in pairs])
+                fast = seconds(partial(alone, saliency.PROTOCOLS["modern"].available[name].tally), read)
+                whole = seconds(saliency.Meter(measures=name).update, pairs)
+                row(name, f"{size[0]}x{size[1]}", method, *cells(slow, fast), *cells(slow, whole)[1:])
+
+
+def usual_loop(package):
+    """Five objects, each given every pair: seconds for a pair, and all the results."""
+
+    def loop():
+        metrics = [getattr(module, name)() for name in ("MAE", "Fmeasure", "Smeasure", "Emeasure", "WeightedFmeasure")]
+        for levels, mask in pairs:
+            for metric in metrics:
+                metric.step(pred=levels, gt=mask, normalize=normalize)
+        found[case] = [metric.get_results() for metric in metrics]
+
+    hold_to_one_core()
+    warnings.simplefilter("ignore")
+    module, found, seconds = import_module(package), {}, {}
+    # Each case needs two pairs or more, or its repeats would share one count.
+    for size, count, normalize in (
+        ((224, 224), 20, True),
+        ((400, 300), 16, True),
+        ((2048, 1152), 2, True),
+        ((400, 300), 8, False),
+    ):
+        for method, pairs in real_pairs(size, count).items():
+            if not normalize:
+                pairs[:] = [(np.float32(levels / 255) ** 2, mask > 128) for levels, mask in pairs]
+            case = f"{size[0]}x{size[1]}, {method}, {'8 bits' if normalize else 'floats'}"
+            seconds[case] = median_seconds(loop) / count
+    print(
+        json.dumps(
+            {
+                case: [seconds[case], np.hstack([value for _, value in flattened(found[case])]).tolist()]
+                for case in found
+            }
+        )
+    )
+
+
+def switching():
+    ours = step("measures", "usual_loop", "visgauge.pysodmetrics").parsed()
+    theirs = peer_step("usual_loop", "py_sod_metrics").parsed()
+    header("The loop over five objects", "PySODMetrics", "visgauge.pysodmetrics", "Ratio", "Largest difference")
+    for case, (fast, found) in ours.items():
+        slow, expected = theirs[case]
+        row(case, *cells(slow, fast), f"{np.abs(np.subtract(found, expected)).max():.0e}")
+
+
+def peer_step(*arguments):
+    command = [PEER_PYTHON, "-m", "benchmarks.measures", *arguments]
+    return run(command, {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
+
+
+def cells(slow, fast):
+    return f"{slow * 1e3:.1f} ms", f"{fast * 1e3:.2f} ms", f"{slow / fast:.1f}x"
+
+
 def main():
+    print(step("measures", "boundaries").output, end="")
+    switching()
     header("Measures", "Width", "PySODMetrics", "Visgauge", "Ratio", "Largest difference")
     for width, count in ((400, 30), (2048, 6)):
         with TemporaryDirectory() as folder:
             write(Path(folder), width, count)
             ours = step("measures", "own", folder).parsed()
-            theirs = run(
-                [ROOT / ".venv-peer/bin/python", "-m", "benchmarks.measures", "peer", folder],
-                {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-            ).parsed()
+            theirs = peer_step("peer", folder).parsed()
         for group, names in ((group, GROUPS[group]) for group in ours):
             (fast, found), (slow, expected) = ours[group], theirs[group]
             # The peer's kappa has a fault.
             gaps = np.abs(np.subtract(found, expected))[:, ["kappa" not in name for name in names]]
-            row(
-                group,
-                width,
-                f"{slow * 1e3:.1f} ms",
-                f"{fast * 1e3:.2f} ms",
-                f"{slow / fast:.1f}x",
-                f"{np.nanmax(gaps):.0e}",
-            )
+            row(group, width, *cells(slow, fast), f"{np.nanmax(gaps):.0e}")
     ours, theirs = step("measures", "cuts").parsed()
     print(f"\nSaliencyCut takes {ours * 1e3:.0f} ms, and four iterations of grabCut {theirs * 1e3:.0f} ms.")
     pascal = DATA / "saliency/PASCAL-S-30"
