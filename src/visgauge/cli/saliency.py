@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -78,17 +78,15 @@ def evaluate(
     """Score saliency maps against masks."""
     from visgauge import saliency
 
+    search: dict[str, Any] = {
+        "images": images,
+        "aliases": alias or (),
+        "average": average,
+        "allow_missing": allow_missing,
+        "allow_missing_datasets": allow_missing_datasets,
+    }
     if dry_run:
-        found = saliency.find(
-            masks,
-            predictions,
-            images=images,
-            aliases=alias or (),
-            average=average,
-            allow_missing=allow_missing,
-            allow_missing_datasets=allow_missing_datasets,
-            check=False,
-        )
+        found = saliency.find(masks, predictions, **search, check=False)
         print(found, flush=True)
         found.check()
         return
@@ -98,13 +96,9 @@ def evaluate(
         predictions,
         protocol=protocol,
         measures=measures,
-        average=average,
+        **search,
         labels=labels,
-        images=images,
         save_cuts=save_cuts,
-        aliases=alias or (),
-        allow_missing=allow_missing,
-        allow_missing_datasets=allow_missing_datasets,
         as_is=as_is,
         workers=workers,
         scheduler=scheduler,
