@@ -141,10 +141,6 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_journal(folder: Path) -> list[Line]:
-    return list(read_lines(folder).values())
-
-
 def read_stamp(folder: Path) -> dict[str, str | None]:
     return {"recipe": next((line.recipe for line in read_lines(folder).values()), None)}
 

@@ -220,6 +220,7 @@ def test_what_an_onnx_file_is_refused_for(tmp_path):
         ({"recipe": "plain"}, "Choose the map with --output"),
         ({"recipe": "plain", "output": "1"}, "the name of one and the index of another"),
         ({"recipe": "plain", "size": 64}, "takes only photos of 32 x 32"),
+        ({"recipe": "isnet"}, "and not of 1024 x 1024"),
         ({"recipe": "plain", "device": "mps"}, "cannot run on device"),
     ):
         with pytest.raises(InputError, match=message):

@@ -181,8 +181,7 @@ def test_an_interrupted_run_is_refused_until_a_rerun_completes(tmp_path, monkeyp
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == {"SIGINT": 130, "SIGKILL": -9}[stop]
     assert command("saliency", "evaluate", "root", "maps").status == 1
-    with pytest.raises(InputError, match="has not finished"):
-        read_provenance(find("root/A", "maps/net/A").datasets)
+    assert "has not finished" in command("saliency", "evaluate", "root/A", "maps/net/A").err
     Path("go on").touch()
     assert saliency.predict_folder("root", "net=waiting_model:model", "maps")[0].reused == 3
     forget_users_modules()

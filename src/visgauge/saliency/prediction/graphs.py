@@ -41,7 +41,7 @@ class Graph:
     height: int | None = None
     width: int | None = None
     takes_levels: bool = False
-    outputs: Mapping[str, tuple[int | str | None, ...]] = field(default_factory=dict)
+    outputs: Mapping[str, tuple[int | str, ...]] = field(default_factory=dict)
 
 
 def read_graph(path: Path, device: str | None) -> Graph:
@@ -96,14 +96,17 @@ def _exported(path: Path, device: str) -> Graph:
 def _onnx(path: Path, device: str) -> Graph:
     runtime = optional("onnxruntime", "onnx")
     provider, options = _provider(device, runtime.get_available_providers())
-    session = runtime.InferenceSession(path, providers=[(provider, options)])
+    settings = runtime.SessionOptions()
+    # Between batches its idle threads would spin against those that read photos and write maps.
+    settings.add_session_config_entry("session.force_spinning_stop", "1")
+    session = runtime.InferenceSession(path, settings, providers=[(provider, options)])
     # ONNX Runtime turns to the processor by itself when a provider cannot start.
     if provider not in session.get_providers():
         raise InputError(f"cannot run on device {device!r}: ONNX Runtime could not start its {provider}")
     batch, height, width, is_channels_last = _declared([each.shape for each in session.get_inputs()])
     [given] = session.get_inputs()
     input_type = choose("type of input", given.type, _ONNX_TYPES)
-    outputs = {each.name: tuple(each.shape) for each in session.get_outputs()}
+    outputs = {each.name: tuple(_length(length) or "any" for length in each.shape) for each in session.get_outputs()}
 
     def run(planes: Array) -> dict[str, Array]:
         fed = _laid_out(planes, is_channels_last).astype(input_type, copy=False)
@@ -125,13 +128,18 @@ def _provider(device: str, available: Sequence[str]) -> tuple[str, dict[str, str
 def _declared(shapes: Sequence[Sequence[object]]) -> tuple[int | None, int | None, int | None, bool]:
     """The batch size, height and width of the one input, and whether its colours come last."""
     if len(shapes) == 1 and len(shapes[0]) == 4:
-        batch, second, third, last = (each if isinstance(each, int) and each > 0 else None for each in shapes[0])
+        batch, second, third, last = map(_length, shapes[0])
         if last == _COLOURS and second != _COLOURS:
             return batch, second, third, True
         if second in (_COLOURS, None):
             return batch, third, last, False
     found = " and ".join(str(tuple(shape)) for shape in shapes) or "none"
     raise InputError(f"must have one input, of shape (batch, 3, height, width), but has {found}")
+
+
+def _length(declared: object) -> int | None:
+    """A length that is left open is declared as a symbol, as nothing or as -1."""
+    return declared if isinstance(declared, int) and declared > 0 else None
 
 
 def _laid_out(planes: Array, is_channels_last: bool) -> Array:

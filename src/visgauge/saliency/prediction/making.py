@@ -2,10 +2,11 @@
 
 import logging
 import math
+import operator
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import cv2
 
@@ -21,9 +22,18 @@ from visgauge.saliency.prediction.map_folders import MadeMap, MapFolder
 from visgauge.saliency.prediction.own_models import OwnModel
 
 Models: TypeAlias = Shipped[list[BuiltIn | OwnModel]]
-_Delivery: TypeAlias = tuple[MapFolder, str, MadeMap]
 # Writing mostly waits for the disk.
 _WRITERS = 4
+
+
+class _Underway(NamedTuple):
+    """A photo on its way through a user's model. `values` are first its input, and then its map."""
+
+    path: str
+    values: Array
+    shape: tuple[int, ...]
+    colour: Sequence[float]
+    seconds: float
 
 
 def fill_built_in(
@@ -37,7 +47,7 @@ def fill_built_in(
     may_copy = len(tasks) > 1 and len(folders) == len(models.value)
     made = pool.stream(partial(_run_built_in, models, surroundings), tasks.values(), holds_gil=may_copy)
     _write(
-        (folders[index], image, each)
+        partial(folders[index].add, image, each)
         for image, maps in pool.track(zip(tasks, made, strict=True), len(tasks), label)
         for index, each in zip(wanted[image], maps, strict=True)
     )
@@ -59,9 +69,12 @@ def tried_batch_size(model: OwnModel, paths: Sequence[str]) -> int:
 
     Some networks were written or traced for one photo at a time, and fail or mix photos in a batch. They get one.
     """
-    photos = [rgb_photo(path) for path in paths[: min(model.batch_size, 2)]]
-    with blaming(paths[0]):
-        alone = [model.predict([photo])[0] for photo in photos]
+    photos = []
+    alone = []
+    for path in paths[: min(model.batch_size, 2)]:
+        photos.append(rgb_photo(path))
+        with blaming(path):
+            alone += model.predict(photos[-1:])
     try:
         if len(photos) == 1 or all(map(agree, alone, model.predict(photos))):
             return model.batch_size
@@ -72,57 +85,63 @@ def tried_batch_size(model: OwnModel, paths: Sequence[str]) -> int:
 
 
 def fill_own(models: Models, index: int, batch_size: int, folder: MapFolder, pool: Workers, label: str) -> None:
-    """On this machine, a user's model runs in the calling thread, while the workers read photos ahead."""
+    """On this machine, a user's model runs in the calling thread. Others prepare its photos and write its maps."""
     images = folder.missing()
     paths = [pool.located(folder.photos[image]) for image in images]
     batches = [paths[start : start + batch_size] for start in range(0, len(paths), batch_size)]
     if pool.is_remote:
-        made = pool.stream(partial(_read_and_run, models, index), batches)
+        finished = pool.stream(partial(_prepare_and_run, models, index), batches)
     else:
-        made = map(partial(_run_own, models, index), pool.stream(_read, batches))
-    maps = pool.track((each for batch in made for each in batch), len(images), label)
-    _write((folder, image, each) for image, each in zip(images, maps, strict=True))
+        finished = map(partial(_run_own, models, index), pool.stream(partial(_prepare, models, index), batches))
+    maps = pool.track((each for batch in finished for each in batch), len(images), label)
+    _write(partial(_add_own, folder, image, each) for image, each in zip(images, maps, strict=True))
 
 
-def _read(paths: Sequence[str]) -> dict[str, Array]:
-    return {path: rgb_photo(path) for path in paths}
+def _prepare(models: Models, index: int, paths: Sequence[str]) -> list[_Underway]:
+    batch = []
+    for path in paths:
+        photo = rgb_photo(path)
+        start = time.perf_counter()
+        prepared = cast(OwnModel, models.value[index]).prepare(photo)
+        seconds = time.perf_counter() - start
+        batch.append(_Underway(path, prepared, photo.shape[:2], cv2.mean(photo)[:3], seconds))
+    return batch
 
 
-def _read_and_run(models: Models, index: int, paths: Sequence[str]) -> list[MadeMap]:
-    return _run_own(models, index, _read(paths))
-
-
-def _run_own(models: Models, index: int, photos: Mapping[str, Array]) -> list[MadeMap]:
+def _run_own(models: Models, index: int, batch: Sequence[_Underway]) -> list[_Underway]:
     model = cast(OwnModel, models.value[index])
     start = time.perf_counter()
-    with blaming(some_of(photos, 1)):
-        maps = model.predict(list(photos.values()))
-    seconds = (time.perf_counter() - start) / len(photos)
+    with blaming(some_of([each.path for each in batch], 1)):
+        maps = model.run([each.values for each in batch], [each.shape for each in batch])
+    share = (time.perf_counter() - start) / len(batch)
     return [
-        MadeMap(encode(levels), seconds, _traits(photo, levels))
-        for photo, levels in zip(photos.values(), maps, strict=True)
+        each._replace(values=levels, seconds=each.seconds + share) for each, levels in zip(batch, maps, strict=True)
     ]
 
 
-def _traits(photo: Array, levels: Array) -> list[float]:
-    """What a change to a model may hinge on: a photo's size, shape and colours, and how much of it is salient."""
-    height, width = levels.shape
-    traits = [math.log(height * width), math.log(width / height), *cv2.mean(photo)[:3], cv2.mean(levels)[0]]
-    return [round(trait, 2) for trait in traits]
+def _prepare_and_run(models: Models, index: int, paths: Sequence[str]) -> list[_Underway]:
+    return _run_own(models, index, _prepare(models, index, paths))
 
 
-def _write(deliveries: Iterable[_Delivery]) -> None:
-    """If a model fails, the maps that it has made are still written."""
+def _add_own(folder: MapFolder, image: str, made: _Underway) -> None:
+    height, width = made.shape
+    # What a change to a model may hinge on: a photo's size, shape and colour, and how much of it is salient.
+    traits = [math.log(height * width), math.log(width / height), *made.colour, cv2.mean(made.values)[0]]
+    folder.add(image, MadeMap(encode(made.values), made.seconds, [round(trait, 2) for trait in traits]))
+
+
+def _write(writes: Iterable[Callable[[], None]]) -> None:
+    """Run each write as it comes. If a model fails, the maps that it has made are still written."""
     failures: list[BaseException] = []
 
-    def until_failure() -> Iterator[_Delivery]:
+    def until_failure() -> Iterator[Callable[[], None]]:
         try:
-            yield from deliveries
+            yield from writes
         except (InputError, KeyboardInterrupt) as error:
             failures.append(error)
 
     with parallel(_WRITERS) as writers:
-        for _ in writers.stream(lambda delivery: MapFolder.add(*delivery), until_failure()):
+        for _ in writers.stream(operator.call, until_failure()):
             pass
     if failures:
         raise failures[0]

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+import cv2
 import numpy as np
 
 from visgauge._files.outputs import file_digest
@@ -20,8 +21,9 @@ from visgauge.errors import InputError, blaming
 from visgauge.results import fingerprint
 from visgauge.saliency.data.values import given_map, resized
 from visgauge.saliency.prediction.graphs import Graph, module_graph, read_graph
-from visgauge.saliency.prediction.recipes import NONE, RECIPE_ADVICE, Choices, described
+from visgauge.saliency.prediction.recipes import NONE, RECIPE_ADVICE, Choices, Recipe, described
 
+Shape: TypeAlias = tuple[int, ...]
 # By default a batch holds at most eight photos, and about as many pixels as one of 1024 x 1024.
 _BATCH_SIZE = 8
 _BATCH_PIXELS = 1024 * 1024
@@ -40,21 +42,26 @@ class OwnModel:
     """A user's model.
 
     Attributes:
-        run: Takes RGB photos, and gives an 8-bit map of the size of each.
+        prepare: Turns an RGB photo into the model's input. It may be called from any thread.
+        function: Takes inputs and the shapes of their photos, and gives an 8-bit map of each shape.
         recipe: A digest of its code, weights and settings, as far as they can be seen.
         weights: A digest of its weights, if it is a network.
         batch_size: How many photos it is best given at once.
     """
 
     name: str
-    run: Callable[[Sequence[Array]], list[Array]] = field(repr=False)
+    prepare: Callable[[Array], Array] = field(repr=False)
+    function: Callable[[Sequence[Array], Sequence[Shape]], list[Array]] = field(repr=False)
     recipe: str
     weights: str | None = None
     batch_size: int = 1
 
+    def run(self, inputs: Sequence[Array], shapes: Sequence[Shape]) -> list[Array]:
+        with blaming(self.name), users_code(), one_at_a_time(is_concurrent=False):
+            return self.function(inputs, shapes)
+
     def predict(self, photos: Sequence[Array]) -> list[Array]:
-        with blaming(self.name), users_code(), one_at_a_time(False):
-            return self.run(photos)
+        return self.run([self.prepare(photo) for photo in photos], [photo.shape[:2] for photo in photos])
 
 
 def from_file(path: Path, options: NetworkOptions) -> OwnModel:
@@ -72,7 +79,8 @@ def from_plugin(given: str | Callable[..., Any], options: NetworkOptions) -> Own
     if inspect.isclass(function) and options.weights is None:
         raise InputError(f"{name}: is a class; pass its weights as --weights FILE, or pass an instance of it")
     if not (is_factory or is_module(function)):
-        return OwnModel(name, partial(_each_photo, function), fingerprint(code))
+        # A function may work in place.
+        return OwnModel(name, np.ndarray.copy, partial(_each_photo, function), fingerprint(code))
     with blaming(name), users_code():
         module = function() if is_factory else function
         if not is_module(module):
@@ -98,12 +106,12 @@ def _takes_nothing(function: Callable[..., Any]) -> bool:
     return False
 
 
-def _each_photo(function: Callable[[Array], Any], photos: Sequence[Array]) -> list[Array]:
-    # A function may work in place, and may hand out the same buffer each time.
-    return [_levels(function(photo.copy()), photo.shape[:2]).copy() for photo in photos]
+def _each_photo(function: Callable[[Array], Any], photos: Sequence[Array], shapes: Sequence[Shape]) -> list[Array]:
+    # It may hand out the same buffer each time.
+    return [_levels(function(photo), shape).copy() for photo, shape in zip(photos, shapes, strict=True)]
 
 
-def _levels(output: Any, shape: tuple[int, ...] | None) -> Array:
+def _levels(output: Any, shape: Shape | None) -> Array:
     # Whether bytes of 0 and 1 are a binary map or a faint one is decided when the whole folder is scored.
     is_bytes = str(getattr(output, "dtype", "")).endswith("uint8")
     return given_map(output, "its output", shape, may_scale=not is_bytes).levels
@@ -121,14 +129,19 @@ def _require_recipe(graph: Graph, options: NetworkOptions) -> None:
 def _network(name: str, graph: Graph, options: NetworkOptions, weights: str, code: Sequence[str]) -> OwnModel:
     choices = options.choices
     recipe = choices.resolved()
-    if choices.size is not None and {graph.height, graph.width} - {choices.size, None}:
-        raise InputError(f"takes only photos of {graph.width or 'any'} x {graph.height or 'any'}; leave --size out")
+    if recipe.size is not None and {graph.height, graph.width} - {recipe.size, None}:
+        raise InputError(
+            f"takes only photos of {graph.width or 'any'} x {graph.height or 'any'}, and not of {recipe.size} x "
+            f"{recipe.size}. If the recipe is right, pass the network's size as --size. With plain, none is needed."
+        )
     if graph.takes_levels and recipe.normalisation != NONE:
         raise InputError("takes 8-bit photos, which cannot be normalised; pass --normalise none")
     graph = replace(graph, height=graph.height or recipe.size, width=graph.width or recipe.size)
     batch_size = graph.batch or options.batch_size or _default_batch_size(graph)
     digest = fingerprint([weights, repr(recipe), *code])
-    return OwnModel(name, partial(_through_network, graph, choices), digest, weights, batch_size)
+    return OwnModel(
+        name, partial(_planes, graph, recipe), partial(_through_network, graph, choices), digest, weights, batch_size
+    )
 
 
 def _default_batch_size(graph: Graph) -> int:
@@ -137,26 +150,30 @@ def _default_batch_size(graph: Graph) -> int:
     return min(max(_BATCH_PIXELS // (graph.height * graph.width), 1), _BATCH_SIZE)
 
 
-def _through_network(graph: Graph, choices: Choices, photos: Sequence[Array]) -> list[Array]:
-    inputs = [_planes(photo, graph, choices) for photo in photos]
+def _planes(graph: Graph, recipe: Recipe, photo: Array) -> Array:
+    shape = (graph.height or photo.shape[0], graph.width or photo.shape[1])
+    levels = np.stack(cv2.split(resized(photo, shape)))
+    if graph.takes_levels:
+        return levels
+    mean, deviation = np.array(recipe.normalisation, np.float32)[:, :, None, None]
+    planes = levels / np.float32(255)
+    planes -= mean
+    planes /= deviation
+    return planes
+
+
+def _through_network(graph: Graph, choices: Choices, inputs: Sequence[Array], shapes: Sequence[Shape]) -> list[Array]:
     # Photos at their own sizes share a batch only where those are equal.
     batches = [list(alike) for _, alike in groupby(inputs, np.shape)]
     outputs = [output for batch in batches for output in _outputs(graph, choices, batch)]
     maps = []
-    for photo, planes, output in zip(photos, inputs, outputs, strict=True):
+    for output, shape in zip(outputs, shapes, strict=True):
         with blaming("its output"):
             values = choices.finished(output)
-        maps.append(resized(_levels(values, planes.shape[1:] if graph.height is None else None), photo.shape[:2]))
+        # The map of a resized photo has other proportions than the photo, so it cannot be told to lie on its side.
+        is_resized = graph.height is not None or graph.width is not None
+        maps.append(resized(_levels(values, None if is_resized else shape), shape))
     return maps
-
-
-def _planes(photo: Array, graph: Graph, choices: Choices) -> Array:
-    shape = (graph.height or photo.shape[0], graph.width or photo.shape[1])
-    planes = np.ascontiguousarray(resized(photo, shape).transpose(2, 0, 1))
-    if graph.takes_levels:
-        return planes
-    mean, deviation = np.array(choices.resolved().normalisation, np.float32)[:, :, None, None]
-    return (planes / np.float32(255) - mean) / deviation
 
 
 def _outputs(graph: Graph, choices: Choices, batch: list[Array]) -> Iterator[Array]:

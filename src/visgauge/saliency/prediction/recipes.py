@@ -124,7 +124,7 @@ class Choices:
         return values
 
 
-def described(shapes: Mapping[str, tuple[int | str | None, ...]]) -> str:
+def described(shapes: Mapping[str, tuple[int | str, ...]]) -> str:
     """Outputs in words, by the index and the name that `--output` takes."""
     parts = []
     for index, (name, shape) in enumerate(shapes.items()):
