@@ -2,7 +2,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -148,6 +150,23 @@ def test_a_dataset_that_a_changed_model_left_out_is_refused(tmp_path):
     saliency.predict_folder(tmp_path / "fewer", Network(channel=1), out)
     with pytest.raises(InputError, match=r"C: the command .* its method has changed"):
         read_provenance(find(root, out).datasets)
+
+
+def test_a_second_run_into_one_folder_waits_for_the_first(tmp_path):
+    photos, started = write_datasets(tmp_path / "root") / "A", threading.Event()
+
+    def slow(photo):
+        started.set()
+        time.sleep(0.02)
+        return photo[..., 0]
+
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(saliency.predict_folder, photos, {"net": slow}, tmp_path / "out")
+        started.wait()
+        for out in ("out", "alone"):
+            saliency.predict_folder(photos, {"net": lambda photo: photo[..., 1]}, tmp_path / out)
+    assert first.result()[0].written == 12
+    assert maps(tmp_path / "out") == maps(tmp_path / "alone")
 
 
 WAITING_MODEL = """
