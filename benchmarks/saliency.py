@@ -4,6 +4,7 @@ Visgauge's time is the whole command's. The peer's is its start, plus its loop o
 of that sample which Visgauge scores. Arguments choose among the cases of `saliency_inputs`, and "library".
 """
 
+import compileall
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,6 +48,8 @@ def time_library(root, size):
 
 
 def main(root, names):
+    # An installed package has its byte code.
+    compileall.compile_dir(ROOT / "src", quiet=1)
     header(
         "Command", "PySODMetrics", "Visgauge", "Ratio", "To its loop in two processes", "Memory", "Largest difference"
     )

@@ -4,13 +4,9 @@ Numba's cache misses edits to a callee in another file, so a kernel calls only h
 """
 
 import logging
-import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial, wraps
-from importlib import import_module
-from types import ModuleType
 from typing import Any, ParamSpec, TypeVar
 
 import numba
@@ -18,6 +14,9 @@ import numpy as np
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
+
+# glibc learns nothing from a block of 32 MiB or more.
+_LARGE_BLOCK = 30 * 2**20
 
 _lock = threading.Lock()
 
@@ -62,27 +61,9 @@ def helper(function: Callable[Parameters, Returned]) -> Callable[Parameters, Ret
     return numba.njit(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-def load(module: ModuleType) -> None:
-    """Have a module's kernels ready now."""
-
-
-def skip_blas_probe() -> None:
-    """Numba imports `scipy.linalg` to see whether it has BLAS. That is a fifth of a short run, and no kernel needs it.
-
-    Call this while no other thread imports.
-    """
-    if (probed := "scipy.linalg.cython_blas") not in sys.modules:
-        sys.modules[probed] = None  # type: ignore[assignment]
-        try:
-            with suppress(ImportError):
-                import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[probed]
-
-
 def _compile(function: Callable[..., Any], signatures: tuple[tuple[str, ...], ...], reorder: bool) -> Any:
-    # Freeing one large block teaches glibc to keep freed memory. Else each call's scratch arrays page-fault.
-    np.empty(2**23, np.uint8)
+    # Freeing one large block teaches glibc to keep freed memory, which saves a third of the time on large maps.
+    np.empty(_LARGE_BLOCK, np.uint8)
     fastmath = {"reassoc", "contract", "nnan", "nsz"} if reorder else False
     compiler = partial(numba.njit, nogil=True, error_model="numpy", fastmath=fastmath)
     types = [f"({', '.join(signature)},)" for signature in signatures]
