@@ -5,7 +5,7 @@ import gc
 import io
 import os
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +14,9 @@ from visgauge._runtime.workers import allow_forking
 from visgauge.cli import demo, download, hpatches, report, saliency
 from visgauge.cli.group import Group
 from visgauge.errors import InputError, printable
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 _INTERRUPTED = 130
 
@@ -41,12 +44,45 @@ def visgauge(
 def run() -> None:
     """Run the command line. A fault in the input gives a message and status 1, with no traceback."""
     try:
-        app(prog_name="visgauge")
+        try:
+            app(prog_name="visgauge")
+        finally:
+            sys.stdout.flush()
     except InputError as error:
         print(*map(printable, f"Error: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(1)
     except MemoryError as error:
         sys.exit(f"Error: out of memory ({error!r}). Fewer --workers need less.")
+
+
+class _Redirected(io.FileIO):
+    """Standard output, when it is a file or a pipe. A write that fails gives a message, and only once."""
+
+    has_failed = False
+
+    def write(self, content: "ReadableBuffer") -> int:
+        if self.has_failed:
+            return memoryview(content).nbytes
+        try:
+            return super().write(content)
+        except OSError as error:
+            self.has_failed = True
+            raise InputError(f"Standard output cannot be written: {error.strerror}") from None
+
+
+def _guard_standard_output() -> None:
+    if sys.stdout is None:
+        # It is closed, and Python would drop all output in silence. A file opened for reading refuses it instead.
+        descriptor = os.open(os.devnull, os.O_RDONLY)
+    elif sys.stdout is sys.__stdout__ and not sys.stdout.isatty():
+        descriptor = sys.stdout.fileno()
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return
+    # On Windows, the usual encoding would fail on names outside its code page.
+    buffered = io.BufferedWriter(_Redirected(descriptor, "w", closefd=False))
+    sys.stdout = io.TextIOWrapper(buffered, "utf-8", "backslashreplace", line_buffering=True)
 
 
 def main() -> None:
@@ -57,14 +93,11 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     allow_forking()
-    # A redirected stream on Windows would otherwise fail on names outside its code page.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _guard_standard_output()
     try:
         run()
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
             # Python would wait for the workers' kernels. Nothing is lost by not waiting, since files appear whole.
-            sys.stdout.flush()
             os._exit(_INTERRUPTED)
         raise
