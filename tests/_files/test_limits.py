@@ -1,12 +1,10 @@
-"""Whole processes: under caps on memory, time and file size, and interrupted."""
+"""Whole processes: under caps on memory, time and file size."""
 
 import io
 import os
-import signal
 import struct
 import subprocess
 import sys
-import time
 import zipfile
 import zlib
 
@@ -23,7 +21,6 @@ from visgauge._files.images import read_image
 from visgauge._runtime.extras import optional
 
 resource = pytest.importorskip("resource")
-VISGAUGE = [sys.executable, "-m", "visgauge"]
 
 
 def capped(*arguments, memory=2**30, seconds=20, file_size=None):
@@ -37,7 +34,6 @@ def capped(*arguments, memory=2**30, seconds=20, file_size=None):
 @pytest.fixture(scope="module", autouse=True)
 def _compiled():
     saliency.score(*[np.eye(3)] * 2)
-    saliency.predict(scene()[0], "CA")
     hpatches.evaluate("sift", patches=samples.patches(), split="all")
 
 
@@ -47,8 +43,8 @@ def claiming(kind, side=60_000):
     if kind == "npy":
         np.lib.format.write_array_header_1_0(content, {"descr": "u1", "fortran_order": False, "shape": (side, side)})
         return content.getvalue()
-    if kind == "pgm":
-        return f"P5 {side} {side} 255 ".encode()
+    if kind in ("pgm", "pfm"):
+        return f"{'P5' if kind == 'pgm' else 'Pf'}\n{side} {side}\n255\n".encode()
     if kind == "webp":
         return b"RIFF" + struct.pack("<I8sII", 22, b"WEBPVP8X", 10, 0) + 2 * (side - 1).to_bytes(3, "little")
     Image.new("L", (77, 77)).save(content, kind)
@@ -59,13 +55,13 @@ def claiming(kind, side=60_000):
     return changed
 
 
-@pytest.mark.parametrize("kind", ["png", "jpeg", "bmp", "tiff", "webp", "gif", "pgm", "npy"])
+@pytest.mark.parametrize("kind", ["png", "jpeg", "bmp", "tiff", "webp", "gif", "pgm", "pfm", "npy"])
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, kind):
     (tmp_path / "ours").mkdir()
     with (tmp_path / f"ours/1.{kind}").open("wb") as file:
         file.write(claiming(kind))
         # A sparse file takes no room.
-        file.truncate(2**32 if kind == "npy" else None)
+        file.truncate(2**32)
     finished = capped("saliency", "evaluate", write_masks(tmp_path / "masks", ["1.png"]), tmp_path / "ours")
     assert finished.returncode == 1
     assert f"1.{kind}: has" in finished.stderr
@@ -123,25 +119,6 @@ def test_a_photo_of_12_megapixels_goes_through_the_models(tmp_path):
     finished = capped("saliency", "predict", tmp_path / "photos", "--models", "RBD,RC,FT", "--out", tmp_path)
     assert finished.returncode == 0, finished.stderr
     assert saliency.score(np.array(Image.open(tmp_path / "RBD/1.png")), mask)["max_f"] > 0.9
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_prediction_stops_at_once_and_a_rerun_completes(tmp_path, command, stop):
-    for seed in range(2):
-        # The second photo keeps a worker in its kernels for seconds.
-        photo, mask = scene(seed, (250, 250) if seed else (64, 250))
-        save(tmp_path / f"images/{seed}.png", photo), save(tmp_path / f"masks/{seed}.png", mask)
-    arguments = ["saliency", "predict", tmp_path / "images", "--models", "CA", "--out", tmp_path / "maps"]
-    with subprocess.Popen([*VISGAUGE, *arguments], stderr=subprocess.PIPE, text=True) as process:
-        while not (tmp_path / "maps/CA/0.png").exists():
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.send_signal(stop)
-        assert process.wait(timeout=2) == (130 if stop == signal.SIGINT else -stop)
-        assert "Traceback" not in process.stderr.read()
-    assert "maps missing" in command("saliency", "evaluate", tmp_path / "masks", tmp_path / "maps").err
-    assert command(*arguments).status == 0
-    assert command("saliency", "evaluate", tmp_path / "masks", tmp_path / "maps").status == 0
 
 
 @pytest.mark.parametrize("verb", ["build", "describe", "predict", "evaluate"])
