@@ -41,15 +41,32 @@ def build(
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the choice of regions and their jitter.")] = 0,
     regions: Annotated[int, typer.Option(metavar="N", help="The most patches that a sequence gets.")] = 2000,
     check: Annotated[bool, typer.Option(help="Refuse a homography that does not fit its images.")] = True,
+    as_is: Annotated[bool, typer.Option("--as-is", help="The same as --no-check.")] = False,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Build stacks of 65x65 patches from image sequences."""
     from visgauge import hpatches
+    from visgauge.hpatches.data.layouts import IMAGES
+    from visgauge.hpatches.scenes.folders import find_sequences
     from visgauge.results.printing import plain_table
 
+    notes: list[str] = []
+    for each in find_sequences(sequences, notes):
+        if len(each.images) > IMAGES:
+            notes.append(f"{each.name} has {len(each.images)} images. Patches are built from the first six.")
+    for note in notes:
+        print(f"Note: {printable(note)}", file=sys.stderr)
     built = hpatches.build(
-        sequences, out, seed=seed, regions=regions, check=check, workers=workers, scheduler=scheduler, progress=True
+        sequences,
+        out,
+        seed=seed,
+        regions=regions,
+        check=check,
+        as_is=as_is,
+        workers=workers,
+        scheduler=scheduler,
+        progress=True,
     )
     headings = ["Sequence", "Patches", "Easy overlap", "Hard overlap", "Tough overlap", "Built"]
     rows = [

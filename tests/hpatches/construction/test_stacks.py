@@ -13,7 +13,7 @@ from tests.hpatches import reference, samples
 from visgauge import InputError, hpatches
 from visgauge.hpatches.construction import frames as geometry
 from visgauge.hpatches.construction.detection import detect
-from visgauge.hpatches.construction.sampling import Pyramid
+from visgauge.hpatches.scenes.sampling import Pyramid
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +142,7 @@ def test_inputs_and_official_patches_are_never_written_to(sequences, tmp_path):
     [
         (np.linalg.inv, r"H_1_4: does not fit the images .* its inverse fits far better"),
         (lambda matrix: np.diag([0.5, 0.5, 1]) @ matrix, r"H_1_4: does not fit the images .* resized"),
-        (lambda matrix: np.array([[1, 0, 9000], [0, 1, 0], [0, 0, 1]]), r"v_one: no region stays inside"),
+        (lambda matrix: np.array([[1, 0, 9000], [0, 1, 0], [0, 0, 1]]), r"H_1_4: does not fit the images"),
     ],
 )
 def test_a_wrong_homography_is_refused(sequences, tmp_path, spoil, message):

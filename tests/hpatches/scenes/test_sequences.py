@@ -105,5 +105,13 @@ def test_missing_and_doubled_files_are_named(folder):
         hpatches.read_sequence(folder)
 
 
+def test_a_lost_last_image_is_noticed_in_an_official_sequence(folder):
+    (folder / "H_1_6").unlink()
+    (folder / "6.ppm").unlink()
+    assert len(hpatches.read_sequence(folder).images) == 5
+    with pytest.raises(InputError, match="missing: image 6, H_1_6"):
+        hpatches.read_sequence(folder.rename(folder.with_name("v_bird")))
+
+
 def test_corner_error():
     assert hpatches.corner_error(np.diag([1.01, 1, 1]), np.eye(3), (100, 200)) == pytest.approx(0.995)

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from visgauge._files.images import SUFFIXES, encode, given_photo
 from visgauge._files.outputs import Job, check_apart
 from visgauge._files.paths import PathLike, given_folders, listing, natural_order
-from visgauge._runtime.workers import threads
+from visgauge._runtime.workers import parallel
 from visgauge.arrays import Array
 from visgauge.errors import InputError, counted
 from visgauge.hpatches.construction.pictures import draw_overlay
@@ -50,20 +51,38 @@ class Annotation(NamedTuple):
     fits: list[Fit]
 
 
-def annotate(photos: Any, out: PathLike | None = None, *, workers: int | None = None) -> Annotation:
-    """Estimate the homography from the first photo to each of the others, or fail if none explains a pair.
+def annotate(
+    photos: PathLike | Iterable[PathLike | ArrayLike], out: PathLike | None = None, *, workers: int | None = None
+) -> Annotation:
+    """Estimate the homography from the first photo of a flat scene, or from a fixed camera, to each of the others.
 
-    `photos` is a folder of two to six, taken in the order of their names, or a list of paths or arrays. With `out`,
-    write the sequence there in the HPatches layout, with an overlay for each pair and `annotation.json`.
+    Args:
+        photos: Two to six: a folder, taken in the order of the names, or a list of paths or grey or RGB arrays.
+        out: A folder for the sequence in the HPatches layout, an overlay for each pair, and `annotation.json`.
+        workers: How many cores to use. Default: all.
+
+    Returns:
+        The sequence, and how well each photo was aligned.
+
+    Raises:
+        InputError: If no homography explains a pair.
+
+    Example:
+        >>> from visgauge import demo, hpatches
+        >>> photos = hpatches.make_sequence(demo.photo("coffee")).images[:2]
+        >>> sequence, fits = hpatches.annotate(photos)
+        >>> sequence.homographies[0].shape, fits[0].residual < 1
+        ((3, 3), True)
     """
     given = _listed(photos)
     paths = [Path(each) if isinstance(each, str | os.PathLike) else None for each in given]
     names = [str(path or f"photo {number}") for number, path in enumerate(paths, 1)]
-    with threads(workers) as pool, threadpool_limits(1, "blas"):
+    with parallel(workers) as pool, threadpool_limits(1, "blas"):
         images = list(pool.map(lambda index: given_photo(given[index], names[index]), range(len(given))))
         if out is not None:
             check_apart(Path(out), [path.parent for path in paths if path])
-        views, pairs = list(pool.map(View, images)), list(combinations(range(len(images)), 2))
+        views = list(pool.map(View, images))
+        pairs = list(combinations(range(len(images)), 2))
         matches = dict(zip(pairs, pool.map(lambda pair: match(views[pair[0]], views[pair[1]]), pairs), strict=True))
         homographies, fits = _chain(views, matches, names)
         sequence = ImageSequence(images, homographies)
@@ -103,7 +122,8 @@ def _chain(
             link if link.homography is None else link._replace(homography=np.linalg.inv(link.homography))
         )
     untried = sorted(links, key=lambda pair: -links[pair].on_plane)
-    placed, fits = {0: np.eye(3)}, {}
+    placed = {0: np.eye(3)}
+    fits = {}
     while len(placed) < len(views):
         if not (usable := [pair for pair in untried if pair[0] in placed and pair[1] not in placed]):
             name = names[min(set(range(len(views))) - set(placed))]

@@ -35,7 +35,8 @@ def detect(image: Array) -> dict[str, Array]:
         laplacians = [cv2.absdiff(finer, coarser) for finer, coarser in pairwise(levels)]
         hessians = [_hessian(level, scale) for level, scale in zip(levels[:-1], _SCALES, strict=False)]
         for level in range(1, _LEVELS + 1):
-            near, scale = slice(level - 1, level + 2), _SCALES[level]
+            near = slice(level - 1, level + 2)
+            scale = _SCALES[level]
             for name, regions in (
                 ("dog", _peaks(laplacians[level], _DOG_THRESHOLD, laplacians[near], reach=1)),
                 ("hessian", _peaks(hessians[level], _HESSIAN_THRESHOLD, hessians[near], reach=1)),

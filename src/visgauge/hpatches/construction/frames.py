@@ -12,14 +12,16 @@ import numpy as np
 from visgauge._numerics.grouping import joined
 from visgauge.arrays import Array, summit
 from visgauge.errors import InputError
-from visgauge.hpatches.construction.sampling import Pyramid
 from visgauge.hpatches.data.layouts import LEVELS, STACKS, TARGETS
 from visgauge.hpatches.scenes.homographies import in_view
+from visgauge.hpatches.scenes.sampling import Pyramid
 
 MAGNIFICATION = 5
 SQUARE = np.array([(-1.0, -1.0), (1, -1), (1, 1), (-1, 1)])
 _CLUSTERED_OVERLAP = 0.5
 _DIRECTIONS = 36
+_SMOOTHINGS = 6
+_LINES = 32
 
 
 class Jitter(NamedTuple):
@@ -78,12 +80,16 @@ def oriented(regions: Array, reference: Pyramid) -> Array:
 
     Gradients at the region's scale vote in 36 directions, under a Gaussian window of 1.5 times that scale.
     """
-    per_scale, window, margin = 2, 9, 5
+    # In samples: two to a scale, a window of three sigmas, and a margin for the blur.
+    per_scale = 2
+    window = 9
+    margin = 5
     half = window + margin
     upright = _frames(regions[:, :2], np.zeros(len(regions)), regions[:, [2, 2]] * half / per_scale)
     patches = reference.patches(upright, np.eye(3), 2 * half + 1)
     smooth = cv2.GaussianBlur(patches.reshape(-1, 2 * half + 1).astype(np.float32), (2 * margin - 1,) * 2, per_scale)
-    smooth, inner = smooth.reshape(patches.shape), slice(margin, -margin)
+    smooth = smooth.reshape(patches.shape)
+    inner = slice(margin, -margin)
     across = smooth[:, inner, margin + 1 : 1 - margin] - smooth[:, inner, margin - 1 : -margin - 1]
     down = smooth[:, margin + 1 : 1 - margin, inner] - smooth[:, margin - 1 : -margin - 1, inner]
     bell = np.exp(-0.5 * (np.arange(-window, window + 1) / (1.5 * per_scale)) ** 2)
@@ -92,7 +98,7 @@ def oriented(regions: Array, reference: Pyramid) -> Array:
     each = np.arange(len(regions))
     histograms = np.bincount((bins + _DIRECTIONS * each[:, None, None]).ravel(), votes.ravel(), _DIRECTIONS * len(each))
     histograms = histograms.reshape(-1, _DIRECTIONS)
-    for _ in range(6):
+    for _ in range(_SMOOTHINGS):
         histograms = histograms + np.roll(histograms, 1, axis=1) + np.roll(histograms, -1, axis=1)
     best = histograms.argmax(axis=1)
     direction = best + summit(*(histograms[each, (best + step) % _DIRECTIONS] for step in (-1, 0, 1)))
@@ -139,14 +145,18 @@ def stay_inside(frames: Array, homographies: Sequence[Array], shapes: Sequence[t
 def overlaps(frames: Array) -> Array:
     """For the 15 jittered stacks: the intersection over union of each frame's ellipse and its reference circle."""
     relative = np.linalg.solve(frames[0, :, :, :2], frames[1:] - frames[0] * (0, 0, 1))
-    linear, (x, y) = relative[..., :2], np.moveaxis(relative[..., 2], -1, 0)
-    area, height = np.abs(np.linalg.det(linear)), np.linalg.norm(linear[..., 1, :], axis=-1)
+    linear = relative[..., :2]
+    x, y = np.moveaxis(relative[..., 2], -1, 0)
+    area = np.abs(np.linalg.det(linear))
+    height = np.linalg.norm(linear[..., 1, :], axis=-1)
     slant = np.vecdot(linear[..., 0, :], linear[..., 1, :]) / height
     # Add up the lengths that the two share along horizontal lines.
-    shared, angles = np.zeros_like(x), (np.arange(32) + 0.5) * np.pi / 32
+    shared = np.zeros_like(x)
+    angles = (np.arange(_LINES) + 0.5) * np.pi / _LINES
     for line, half in zip(np.cos(angles), np.sin(angles), strict=True):
         along = (line - y) / height
-        middle, reach = x + slant * along, area / height * np.sqrt((1 - along**2).clip(min=0))
+        middle = x + slant * along
+        reach = area / height * np.sqrt((1 - along**2).clip(min=0))
         shared += (
             (np.minimum(middle + reach, half) - np.maximum(middle - reach, -half)).clip(min=0) * half / len(angles)
         )

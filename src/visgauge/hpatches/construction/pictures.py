@@ -1,23 +1,24 @@
 """Pictures to look at, as RGB arrays: regions on a sequence, corresponding patches, and two images overlaid."""
 
+import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from visgauge._files.images import encode
-from visgauge._files.outputs import Job, check_apart
+from visgauge._files.outputs import Job, check_apart, locked
 from visgauge._files.paths import PathLike
 from visgauge._files.pixels import coloured, fitted_into, grey
-from visgauge._runtime.workers import threads
+from visgauge._runtime.workers import parallel
 from visgauge.arrays import Array, as_array
 from visgauge.errors import InputError, blaming
 from visgauge.hpatches.construction.frames import SQUARE, as_frames, by_image, outlines
 from visgauge.hpatches.construction.stacks import read_frames
-from visgauge.hpatches.data.layouts import FRAMES, IMAGES, LEVELS, PATCH_SIDE, REFERENCE, STACKS
+from visgauge.hpatches.data.layouts import FRAMES, IMAGES, LEVELS, PATCH_SIDE, REFERENCE, STACKS, TARGETS
 from visgauge.hpatches.data.sources import find_patches
 from visgauge.hpatches.scenes.folders import find_sequences
 from visgauge.hpatches.scenes.homographies import in_view, project, resizing
@@ -29,7 +30,11 @@ _COLOURS = dict(
 )
 _PANEL = (600, 800)
 _LONGEST_OVERLAY = 1600
-_CAPTION, _GAP = 28, 4
+_CAPTION = 28
+_GAP = 4
+_MARGIN = 56
+_BACKGROUND = 32
+_WHITE = (255, 255, 255)
 _SUBPIXEL_BITS = 4
 
 
@@ -42,12 +47,33 @@ def draw_folder(
     workers: int | None = None,
     progress: bool = False,
 ) -> list[Path]:
-    """Write `out/<sequence>/patches.png`, and `regions.png` if the `sequences` that they were built from are given."""
-    source, chosen = find_patches(patches), None if indices is None else list(indices)
-    found = {each.name: each for each in find_sequences(sequences)} if sequences else {}
+    """Draw some corresponding patches of each sequence, and the regions that they were cut from.
+
+    Args:
+        patches: The folder of one sequence's patches, or a folder of them.
+        out: Gets `<sequence>/patches.png`.
+        sequences: The images that the patches were built from. With them, `regions.png` is drawn too.
+        indices: Which patches, from 0. Default: the first 12.
+        workers: How many cores to use. Default: all.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        The files that were written.
+
+    Example:
+        >>> from visgauge import demo, hpatches
+        >>> hpatches.make_sequence(demo.photo("coffee")).save("v_coffee")
+        >>> built = hpatches.build("v_coffee", "patches", regions=10)
+        >>> [path.name for path in hpatches.draw_folder("patches", "pictures", sequences="v_coffee")]
+        ['regions.png', 'patches.png']
+    """
+    source = find_patches(patches)
+    chosen = None if indices is None else list(indices)
+    found = {each.name: each.cut_to(IMAGES) for each in find_sequences(sequences)} if sequences else {}
 
     def draw(name: str) -> list[Path]:
-        folder, pictures = source.stacks[name][REFERENCE].parent, {}
+        folder = source.stacks[name][REFERENCE].parent
+        pictures = {}
         check_apart(Path(out, name), [folder, *(each.folder for each in found.values())])
         if sequences:
             if name not in found:
@@ -64,15 +90,27 @@ def draw_folder(
         return [Path(out, name, file) for file in pictures]
 
     source.check_sequences(list(source.stacks), "")
-    with threads(workers, progress=progress) as pool:
+    with locked(Path(out)), parallel(workers, progress=progress) as pool:
         drawn = pool.track(pool.map(draw, list(source.stacks)), len(source.stacks), "Drawing")
         return [path for paths in drawn for path in paths]
 
 
-def draw_regions(sequence: ImageSequence, frames: Any, indices: Iterable[int] | None = None) -> Array:
-    """The six images with the squares that some patches were cut from, by default the first 12.
+def draw_regions(sequence: ImageSequence, frames: ArrayLike, indices: Iterable[int] | None = None) -> Array:
+    """The six images, with the squares that some patches were cut from. A stroke marks each square's x axis.
 
-    `frames` are those of `extract_patches` or `frames.npy`. Each level has a colour, and a stroke marks the x axis.
+    Args:
+        sequence: The images that the patches were built from.
+        frames: Of shape (16, n, 2, 3), from `extract_patches` or `frames.npy`.
+        indices: Which patches, from 0. Default: the first 12.
+
+    Returns:
+        An RGB picture, in which each level has a colour.
+
+    Example:
+        >>> from visgauge import demo, hpatches
+        >>> sequence = hpatches.make_sequence(demo.photo("coffee"))
+        >>> hpatches.draw_regions(sequence, hpatches.extract_patches(sequence, regions=10).frames).shape
+        (1264, 2412, 3)
     """
     with blaming("frames"):
         frames = as_frames(as_array(frames))
@@ -85,8 +123,8 @@ def draw_regions(sequence: ImageSequence, frames: Any, indices: Iterable[int] | 
         shown = coloured(fitted_into(grey(image), _PANEL))
         mapped = project(resizing(image.shape, shown.shape) @ homography, by_image(strokes, index))
         names = LEVELS if index else (REFERENCE,)
-        panel = np.full((_CAPTION + _PANEL[0] + _GAP, _PANEL[1] + _GAP, 3), 32, np.uint8)
-        _write(panel, f"image {index + 1}", 6, 20, (255, 255, 255))
+        panel = np.full((_CAPTION + _PANEL[0] + _GAP, _PANEL[1] + _GAP, 3), _BACKGROUND, np.uint8)
+        _write(panel, f"image {index + 1}", 6, 20, _WHITE)
         for place, (name, lines) in enumerate(zip(names, mapped, strict=True)):
             points = np.rint(lines * 2**_SUBPIXEL_BITS).astype(np.int32)
             cv2.polylines(shown, list(points), False, _COLOURS[name], 2, cv2.LINE_AA, _SUBPIXEL_BITS)
@@ -96,25 +134,39 @@ def draw_regions(sequence: ImageSequence, frames: Any, indices: Iterable[int] | 
     return np.vstack([np.hstack(panels[:3]), np.hstack(panels[3:])])
 
 
-def draw_patches(stacks: Any, indices: Iterable[int] | None = None) -> Array:
-    """A row for each of some patches, by default the first 12, and a column for each of the 16 stacks.
+def draw_patches(stacks: PathLike | Mapping[str, ArrayLike] | ArrayLike, indices: Iterable[int] | None = None) -> Array:
+    """A row for each of some patches, and a column for each of the 16 stacks.
 
-    `stacks` is one sequence: its folder, `{stack: patches}`, or an array of shape (16, n, 65, 65).
+    Args:
+        stacks: One sequence: its folder, `{stack: patches}`, or an array of shape (16, n, 65, 65).
+        indices: Which patches, from 0. Default: the first 12.
+
+    Returns:
+        An RGB picture.
+
+    Example:
+        >>> import numpy as np
+        >>> from visgauge import hpatches
+        >>> hpatches.draw_patches(np.zeros((16, 2, 65, 65), np.uint8)).shape
+        (166, 1184, 3)
     """
     source = find_patches(stacks if isinstance(stacks, str | os.PathLike) else {"sequence": stacks})
     if len(source.stacks) > 1:
         raise InputError(f"{source}: holds {len(source.stacks)} sequences; name one of them")
     source.check_sequences(list(source.stacks), "")
     patches = source.patches(next(iter(source.stacks)))
-    chosen, pitch, margin = _chosen(indices, patches.shape[1]), PATCH_SIDE + _GAP, 56
-    picture = np.full((_CAPTION + pitch * len(chosen), margin + pitch * len(STACKS) + 6 * _GAP, 3), 32, np.uint8)
+    chosen = _chosen(indices, patches.shape[1])
+    pitch = PATCH_SIDE + _GAP
+    picture = np.full(
+        (_CAPTION + pitch * len(chosen), _MARGIN + pitch * len(STACKS) + 6 * _GAP, 3), _BACKGROUND, np.uint8
+    )
     for row, index in enumerate(chosen):
-        _write(picture, str(index), 4, _CAPTION + pitch * row + 38, (255, 255, 255))
+        _write(picture, str(index), 4, _CAPTION + pitch * row + 38, _WHITE)
     for column, name in enumerate(STACKS):
-        level = (column + 4) // 5
-        left = margin + pitch * column + 2 * _GAP * level
+        level = math.ceil(column / TARGETS)
+        left = _MARGIN + pitch * column + 2 * _GAP * level
         _write(picture, name, left + 20, 20, list(_COLOURS.values())[level])
-        cells = np.pad(patches[column, chosen], [(0, 0), (0, _GAP), (0, 0)], constant_values=32)
+        cells = np.pad(patches[column, chosen], [(0, 0), (0, _GAP), (0, 0)], constant_values=_BACKGROUND)
         picture[_CAPTION:, left : left + PATCH_SIDE] = cells.reshape(-1, PATCH_SIDE, 1)
     return picture
 
@@ -123,6 +175,18 @@ def draw_overlay(sequence: ImageSequence, image: int) -> Array:
     """The first image in magenta, under image number `image` warped onto it in green.
 
     Where the homography is right the two add up to grey, and where it is off, edges have coloured fringes.
+
+    Args:
+        sequence: The images and their homographies.
+        image: The number of the other image, from 2.
+
+    Returns:
+        An RGB picture of the first image's shape, but at most 1,600 pixels long.
+
+    Example:
+        >>> from visgauge import demo, hpatches
+        >>> hpatches.draw_overlay(hpatches.make_sequence(demo.photo("coffee")), 2).shape
+        (360, 480, 3)
     """
     if not 2 <= image <= len(sequence.images):
         raise InputError(f"The image to overlay is numbered from 2 to {len(sequence.images)}, not {image}.")
@@ -137,7 +201,9 @@ def draw_overlay(sequence: ImageSequence, image: int) -> Array:
 
 
 def _evened(image: Array, is_seen: Array) -> Array:
-    weights, window = is_seen.astype(np.float32), (max(image.shape) // 20 + 1,) * 2
+    weights = is_seen.astype(np.float32)
+    side = max(image.shape) // 20 + 1
+    window = (side, side)
 
     def local(values: Array) -> Array:
         return cv2.blur(values * weights, window) / cv2.blur(weights, window).clip(min=1e-6)

@@ -21,6 +21,9 @@ _TILE = 32
 _SEARCHES = (16, 8, 8)
 _TILES = 600
 _LIKENESS = 0.5
+# Beyond this many pixels from a tile's best place, none may score more than this share of it.
+_PEAK_RADIUS = 3
+_HIGHEST_RIVAL = 0.9
 
 
 class View:
@@ -62,7 +65,8 @@ def match(first: View, second: View) -> Matched:
     if min(len(first.points), len(second.points)) < FEWEST_MATCHES:
         return Matched(None)
     likeness = first.rows @ second.rows.T
-    each, nearest = np.arange(len(likeness)), likeness.argmax(axis=1)
+    each = np.arange(len(likeness))
+    nearest = likeness.argmax(axis=1)
     best = likeness[each, nearest]
     is_mutual = best >= likeness.max(axis=0)[nearest]
     likeness[each, nearest] = 0
@@ -124,7 +128,8 @@ def _fit(sources: Array, targets: Array, tolerance: float) -> tuple[Array | None
 def _track(first: Array, second: Array, homography: Array, search: int) -> tuple[int, Array, Array]:
     """The number of tiles in view; the centres of those that are recognised; and where, in the first image's frame."""
     height, width = first.shape
-    step, span = max(round((first.size / _TILES) ** 0.5), _TILE // 2), _TILE + 2 * search
+    step = max(round((first.size / _TILES) ** 0.5), _TILE // 2)
+    span = _TILE + 2 * search
     origins = np.mgrid[: max(width - span + 1, 0) : step, : max(height - span + 1, 0) : step].reshape(2, -1).T
     squares = origins[:, None] + np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * (span - 1)
     origins = origins[in_view(homography, squares, second.shape).all(axis=1)]
@@ -157,12 +162,15 @@ def _detail(image: Array, blur: float) -> Array:
 
 def _clear_peaks(scores: Array) -> tuple[Array, Array]:
     """Whether each map has one high peak, not a ridge or a repeat; and that peak's x and y."""
-    each, side = np.arange(len(scores)), scores.shape[1]
+    each = np.arange(len(scores))
+    side = scores.shape[1]
     y, x = np.divmod(scores.reshape(len(scores), -1).argmax(axis=1), side)
     rows, columns = np.indices((side, side))
-    is_far = np.maximum(np.abs(rows - y[:, None, None]), np.abs(columns - x[:, None, None])) > 3
-    peak, rival = scores[each, y, x], np.where(is_far, scores, -1).max(axis=(1, 2))
-    is_clear = (peak > _LIKENESS) & (rival < 0.9 * peak) & (np.minimum(x, y) > 0) & (np.maximum(x, y) < side - 1)
+    is_far = np.maximum(np.abs(rows - y[:, None, None]), np.abs(columns - x[:, None, None])) > _PEAK_RADIUS
+    peak = scores[each, y, x]
+    rival = np.where(is_far, scores, -1).max(axis=(1, 2))
+    is_inside = (np.minimum(x, y) > 0) & (np.maximum(x, y) < side - 1)
+    is_clear = (peak > _LIKENESS) & (rival < _HIGHEST_RIVAL * peak) & is_inside
     across = summit(scores[each, y, x - 1], peak, scores[each, y, (x + 1) % side])
     down = summit(scores[each, y - 1, x], peak, scores[each, (y + 1) % side, x])
     return is_clear, np.column_stack([x + across, y + down])

@@ -11,6 +11,8 @@ from visgauge.errors import InputError, blaming, counted
 _LARGEST_FILE = 2**16
 # The determinant must stand clear of the rounding, in a text file, of the products that it is the sum of.
 _SINGULAR = 1e-7
+_ORDINARY_SHAPE = (750, 1000)
+_STILL_PIXELS = 5
 _FORM = "a homography is three lines of three numbers"
 
 
@@ -22,11 +24,8 @@ def read_homography(path: Path) -> Array:
             raise InputError(f"is not a short UTF-8 text; {_FORM}")
         rows = [cells for line in text.splitlines() if (cells := re.findall(r'[^\s,;"\[\]]+', line.partition("#")[0]))]
         if (lengths := [len(row) for row in rows]) != [3, 3, 3]:
-            hint = (
-                ", with decimal points and not commas"
-                if len(rows) == 3 and sum(lengths) > 9 and re.search(r"\d,\d", text)
-                else ""
-            )
+            has_decimal_commas = len(rows) == 3 and sum(lengths) > 9 and re.search(r"\d,\d", text)
+            hint = ", with decimal points and not commas" if has_decimal_commas else ""
             raise InputError(f"has {sum(lengths)} values on {counted(len(rows), 'line')}, but {_FORM}{hint}")
         try:
             matrix = np.array(rows, np.float64)
@@ -42,11 +41,22 @@ def as_homography(given: object) -> Array:
         raise InputError(f"has shape {matrix.shape}, but a homography is 3 x 3")
     if not np.isfinite(matrix).all():
         raise InputError("holds NaN or infinity")
-    first, second, third = matrix / max(np.abs(matrix).max(), np.finfo(float).tiny)
-    products = np.abs([first * np.roll(second, step) * np.roll(third, -step) for step in (1, -1)])
-    if abs(first @ np.cross(second, third)) <= _SINGULAR * products.sum():
+    (a, b, c), (d, e, f), (g, h, i) = (matrix / (np.abs(matrix).max() or 1)).tolist()
+    products = [a * e * i, b * f * g, c * d * h, -c * e * g, -b * d * i, -a * f * h]
+    if abs(sum(products)) <= _SINGULAR * sum(map(abs, products)):
         raise InputError("is singular: it maps the image onto a line")
     return matrix
+
+
+def with_axes_swapped(matrix: Array) -> Array:
+    """The same map, for points that are (y, x)."""
+    order = [1, 0, 2]
+    return matrix[np.ix_(order, order)]
+
+
+def is_still(matrix: Array) -> bool:
+    """Whether it moves no point by more than a few pixels, in an image of ordinary size."""
+    return corner_error(matrix, np.eye(3), _ORDINARY_SHAPE) <= _STILL_PIXELS
 
 
 def homography_text(matrix: Array) -> bytes:
@@ -58,6 +68,15 @@ def project(matrix: Array, points: Array) -> Array:
     mapped = points @ matrix[:, :2].T + matrix[:, 2]
     with np.errstate(divide="ignore", invalid="ignore"):
         return mapped[..., :2] / mapped[..., 2:]
+
+
+def misses(matrix: Array, firsts: Array, seconds: Array) -> Array:
+    """|H p1 - p2| for each match, under one matrix or each of a stack. A point on the horizon misses by infinity."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        mapped = matrix[..., :2] @ firsts.T + matrix[..., 2:]
+        gaps = mapped[..., :2, :] / mapped[..., 2:, :] - seconds.T
+        # Of NaN and a number, `fmin` gives the number.
+        return np.fmin(np.hypot(gaps[..., 0, :], gaps[..., 1, :]), np.inf)
 
 
 def in_view(matrix: Array, points: Array, shape: tuple[int, ...]) -> Array:
@@ -73,9 +92,24 @@ def corners(shape: tuple[int, ...]) -> Array:
 
 
 def corner_error(estimate: Array, truth: Array, shape: tuple[int, ...]) -> float:
-    """The mean distance between the first image's four corner pixels as mapped by two homographies, in pixels."""
+    """The mean distance between the first image's four corner pixels as mapped by two homographies, in pixels.
+
+    Args:
+        estimate: A homography, of shape (3, 3).
+        truth: Another.
+        shape: The first image's height and width.
+
+    Returns:
+        From 0 up. It is infinite if a corner is mapped to the horizon.
+
+    Example:
+        >>> import numpy as np
+        >>> from visgauge import hpatches
+        >>> round(hpatches.corner_error(np.diag([1.01, 1, 1]), np.eye(3), (100, 200)), 3)
+        0.995
+    """
     points = corners(shape)
-    return float(np.linalg.norm(project(estimate, points) - project(truth, points), axis=1).mean())
+    return float(misses(estimate, points, project(truth, points)).mean())
 
 
 def resizing(old: tuple[int, ...], new: tuple[int, ...]) -> Array:

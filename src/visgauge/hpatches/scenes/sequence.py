@@ -15,7 +15,18 @@ from visgauge.hpatches.scenes.homographies import as_homography, homography_text
 
 @dataclass(frozen=True, eq=False)
 class ImageSequence:
-    """Grey or RGB images of one scene. `homographies[k]` maps pixels of the first image into `images[k + 1]`."""
+    """Images of one scene, and how they map onto each other.
+
+    Attributes:
+        images: Each of shape (height, width) or (height, width, 3). They may differ in size.
+        homographies: Each of shape (3, 3). Number k maps pixels (x, y, 1) of the first image into `images[k + 1]`.
+
+    Example:
+        >>> import numpy as np
+        >>> from visgauge import demo, hpatches
+        >>> photo = demo.photo("coffee")
+        >>> hpatches.ImageSequence([photo, photo // 2], [np.eye(3)]).save("i_coffee")
+    """
 
     images: Sequence[Array] = field(repr=False)
     homographies: Sequence[Array] = field(repr=False)

@@ -1,11 +1,11 @@
 """A sequence with exact homographies, made from one photo."""
 
-from typing import Any
-
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from visgauge._files.images import given_photo
+from visgauge._files.paths import PathLike
 from visgauge._numerics.seeds import generator
 from visgauge.arrays import Array
 from visgauge.errors import choose
@@ -18,16 +18,26 @@ _LARGEST_ROLL = np.radians(25)
 _NOISE = 1.5
 
 
-def make_sequence(photo: Any, change: str = "viewpoint", *, seed: int = 0) -> ImageSequence:
-    """The photo, an array or a path, and five views of it that differ more and more.
+def make_sequence(photo: PathLike | ArrayLike, change: str = "viewpoint", *, seed: int = 0) -> ImageSequence:
+    """A photo and five views of it that differ more and more, with exact homographies and a little sensor noise.
 
-    Under "viewpoint" the photo is a flat picture on black, and the camera tilts by up to 55 degrees, rolls and backs
-    away. Under "illumination" the camera is fixed, and the exposure, gamma, colour and direction of the light change.
-    Each view has a little sensor noise.
+    Args:
+        photo: A path, or an array of shape (height, width) or (height, width, 3).
+        change: Under "viewpoint" the photo is a flat picture on black, and the camera tilts by up to 55 degrees, rolls
+            and backs away. Under "illumination" the exposure, gamma, colour and direction of the light change.
+        seed: Decides the movements, the light and the noise.
+
+    Example:
+        >>> from visgauge import demo, hpatches
+        >>> sequence = hpatches.make_sequence(demo.photo("coffee"), "illumination")
+        >>> len(sequence.images), len(sequence.homographies)
+        (6, 5)
     """
     view = choose("change", change, {"viewpoint": _moved, "illumination": _relit})
-    reference, random = given_photo(photo, "photo"), generator(seed)
-    images, homographies = [reference], []
+    reference = given_photo(photo, "photo")
+    random = generator(seed)
+    images = [reference]
+    homographies = []
     for strength in np.arange(1, TARGETS + 1) / TARGETS:
         image, homography = view(reference.astype(np.float32), strength, random)
         image += _NOISE * random.standard_normal(image.shape, np.float32)
@@ -40,7 +50,8 @@ def _moved(photo: Array, strength: float, random: np.random.Generator) -> tuple[
     height, width = photo.shape[:2]
     focal = 1.2 * max(height, width)
     camera = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
-    axis, roll = random.uniform(0, 2 * np.pi), strength * _LARGEST_ROLL * random.uniform(-1, 1)
+    axis = random.uniform(0, 2 * np.pi)
+    roll = strength * _LARGEST_ROLL * random.uniform(-1, 1)
     tilt = cv2.Rodrigues(strength * _STEEPEST_TILT * np.array([np.cos(axis), np.sin(axis), 0]))[0]
     pose = cv2.Rodrigues(np.array([0, 0, roll]))[0] @ tilt
     # The photo lies in the plane z = 0, so the third column is free for the camera's distance.

@@ -5,6 +5,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 
+_SMALLEST_SIDE = 32
 _FLAGS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -14,7 +15,7 @@ class Pyramid:
     def __init__(self, image: Array) -> None:
         self.shape = image.shape
         self._levels = [image]
-        while min(self._levels[-1].shape) > 32:
+        while min(self._levels[-1].shape) > _SMALLEST_SIDE:
             self._levels.append(cv2.pyrDown(self._levels[-1]))
 
     def patches(self, frames: Array, homography: Array, side: int) -> Array:
