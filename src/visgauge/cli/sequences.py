@@ -1,6 +1,5 @@
 """`visgauge hpatches sequences`."""
 
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +10,9 @@ from visgauge.cli import scoring
 from visgauge.errors import InputError, printable
 
 if TYPE_CHECKING:
-    from visgauge.results import Result
+    from visgauge.results import MatchedPair, Result
+
+_USUAL_IMAGE = 3
 
 
 def sequences(
@@ -20,30 +21,53 @@ def sequences(
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help="sift, rootsift or orb; the NAME of files <k>.<ext>.NAME in D2-Net's layout; an hloc FILE.h5; "
-            "or module:function. Default: sift.",
+            help="sift, rootsift or orb; the NAME of files <image>.NAME (NumPy, MATLAB, Key.Net or Oxford text), or "
+            "their folder; an hloc FILE.h5; or module:function. Default: sift.",
         ),
     ] = None,
     matches: Annotated[
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help="Matched points: the NAME of files <k>.<ext>.NAME; hloc's FEATURES.h5+MATCHES.h5; or module:function.",
+            help="Matched points: the NAME of files <image>.NAME, or their folder; hloc's FEATURES.h5+MATCHES.h5; "
+            "a FILE.h5 of glue-factory or of hloc's dense matchers; or module:function.",
         ),
     ] = None,
-    protocol: Annotated[str, typer.Option(metavar="NAME", help="d2net, superpoint, loftr or glue-factory.")] = "d2net",
+    protocol: Annotated[
+        str, typer.Option(metavar="NAME", help="d2net, superpoint, loftr, glue-factory or dkm.")
+    ] = "d2net",
+    measures: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Such as mma@3,mma_score,homography_auc@5. Default: the protocol's."),
+    ] = None,
     stored_in: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Find the files in DIR/<sequence>/, not beside the images.")
+        list[str] | None,
+        typer.Option(metavar="[METHOD=]DIR", help="Find the files in DIR/<sequence>/, not beside the images."),
     ] = None,
     distance: Annotated[
-        str | None, typer.Option(metavar="NAME", help="l2, l1 or hamming, for your own descriptors. Default: l2.")
+        list[str] | None,
+        typer.Option(metavar="[METHOD=]NAME", help="l2, l1 or hamming, for your own descriptors. Default: l2."),
     ] = None,
     max_keypoints: Annotated[
-        int | None, typer.Option(metavar="N", help="Keep each image's N strongest, in place of the protocol's number.")
+        list[str] | None,
+        typer.Option(metavar="N,M", help="Keep each image's N strongest. Several numbers give a row each."),
+    ] = None,
+    ratio: Annotated[
+        float | None,
+        typer.Option(metavar="R", help="Keep a match only if it is nearer than R times the second nearest."),
     ] = None,
     estimator: Annotated[
-        str | None, typer.Option(metavar="NAME", help="opencv, or under glue-factory also poselib.")
+        str | None, typer.Option(metavar="NAME", help="opencv, magsac, poselib or dlt. Default: the protocol's.")
     ] = None,
+    threshold: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PX|best", help="The estimator's. Several give a row each; best tunes it on the test pairs."
+        ),
+    ] = None,
+    repeats: Annotated[
+        int, typer.Option(metavar="N", help="Estimate from N orders of the matches; give the mean and the deviation.")
+    ] = 1,
     per_pair: Annotated[bool, typer.Option("--per-pair", help="Also print the scores of each pair.")] = False,
     figures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw the curves, and one pair's matches.")
@@ -52,6 +76,7 @@ def sequences(
         str | None,
         typer.Option(metavar="SEQUENCE/K", help="The pair to draw, such as v_bird/4. Default: the last sequence's 3."),
     ] = None,
+    as_is: scoring.AsIs = False,
     format: scoring.Format = "table",
     out: scoring.Out = None,
     workers: scoring.WorkerCount = None,
@@ -59,43 +84,64 @@ def sequences(
     """Score features or matchers on the full images."""
     from visgauge import hpatches
     from visgauge._files.outputs import Job
-    from visgauge.hpatches.scenes.folders import find_sequences
 
-    options: dict[str, Any] = {
+    matching: dict[str, Any] = {
         "features": features,
         "matches": matches,
         "protocol": protocol,
         "stored_in": stored_in,
         "distance": distance,
         "max_keypoints": max_keypoints,
+        "ratio": ratio,
     }
-    folders = {each.name: each.folder for each in find_sequences(sequences)} if figures else {}
-    named = re.fullmatch(r"(.+)/([2-6])", pair or "")
-    if pair is not None and not (named and named[1] in folders):
-        raise InputError(
-            f"--pair needs --figures, one of the sequences and an image from 2 to 6, as in v_bird/4, not {pair}."
-        )
+    if pair is not None and figures is None:
+        raise InputError("--pair needs --figures.")
+    chosen = None if pair is None else _chosen_pair(sequences, pair)
     if figures:
         Job(figures, "figures").check([])
 
     def evaluate() -> "Result":
         return hpatches.evaluate_sequences(
-            sequences, estimator=estimator, per_pair=per_pair, workers=workers, progress=True, **options
+            sequences,
+            measures=measures,
+            estimator=estimator,
+            threshold=threshold,
+            repeats=repeats,
+            per_pair=per_pair,
+            as_is=as_is,
+            workers=workers,
+            progress=True,
+            **matching,
         )
-
-    def draw(result: "Result") -> None:
-        from visgauge import report
-        from visgauge.hpatches.sequence_benchmark.summary import sequence_of
-
-        name, image = (named[1], int(named[2])) if named else (sequence_of(result.dataset().items[-1]), 3)
-        shown = enumerate(hpatches.match_pair(folders[name], image, **options), 1)
-        drawn = report.curve_figures(result) | {
-            f"matches-{number}": report.matches_figure(each) for number, each in shown
-        }
-        report.save_figures(drawn, str(figures))
-        print(printable(f"Drew {', '.join(drawn)} in {figures}."), file=sys.stderr)
 
     result = scoring.run(evaluate, format, out)
     if figures:
         with scoring.off_standard_output():
-            draw(result)
+            folder, image = chosen or _usual_pair(result)
+            _draw(result, hpatches.match_pair(folder, image, **matching), figures)
+
+
+def _chosen_pair(sequences: Path, pair: str) -> tuple[Path, int]:
+    from visgauge.hpatches.scenes.folders import find_sequences
+
+    for sequence in find_sequences(sequences):
+        for image in range(2, len(sequence.images) + 1):
+            if pair == f"{sequence.name}/{image}":
+                return sequence.folder, image
+    raise InputError(f"--pair needs one of the sequences and an image after its first, as in v_bird/4, not {pair}.")
+
+
+def _usual_pair(result: "Result") -> tuple[Path, int]:
+    pairs = result.dataset().per_item
+    return Path(pairs["files"][-1, 0]).parent, min(_USUAL_IMAGE, int(pairs["image"][-1]))
+
+
+def _draw(result: "Result", shown: list["MatchedPair"], folder: Path) -> None:
+    from visgauge import report
+    from visgauge._files.paths import folder_name
+
+    drawn = report.curve_figures(result)
+    for each in shown:
+        drawn[f"matches-{folder_name(each.method)}"] = report.matches_figure(each)
+    report.save_figures(drawn, str(folder))
+    print(printable(f"Drew {', '.join(drawn)} in {folder}."), file=sys.stderr)

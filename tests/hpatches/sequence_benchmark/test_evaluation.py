@@ -1,66 +1,29 @@
 import json
+import time
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import cv2
-import h5py
 import numpy as np
 import pytest
 
 from tests.hpatches import samples
+from tests.hpatches.sequence_benchmark.samples import SHAPES, exact, save, store, write_scene
 from visgauge import InputError, Result, hpatches, report
-from visgauge.hpatches.sequence_benchmark import summary
-from visgauge.hpatches.sequence_benchmark.extractors import unsuppressed
+from visgauge.hpatches.sequence_benchmark.methods.built_in import unsuppressed
+from visgauge.results.merging import merge
 
 PROTOCOLS = list(hpatches.SEQUENCE_PROTOCOLS)
-SHAPES = [(700, 900), (600, 1000), (901, 650), (400, 500), (700, 900), (480, 640)]
-
-
-def write_scene(folder):
-    """Six blank images of unlike shapes, each a stretched copy of the first."""
-    scales = [np.diag([shape[1] / 900, shape[0] / 700, 1]) for shape in SHAPES[1:]]
-    hpatches.ImageSequence([np.zeros(shape, np.uint8) for shape in SHAPES], scales).save(folder)
-    return folder
-
-
-@pytest.fixture
-def root(tmp_path):
-    for name in ("i_one", "v_two", "v_talent"):
-        write_scene(tmp_path / "sequences" / name)
-    return tmp_path / "sequences"
-
-
-def exact(folder, shift=lambda image: 0, count=200):
-    """For each image, the same points and descriptors in another order. Only the targets' points are shifted."""
-    sequence, random = hpatches.read_sequence(folder), np.random.default_rng(0)
-    points = random.uniform(0.15, 0.85, (count, 2)) * sequence.images[0].shape[1::-1]
-    rows, scores = random.normal(size=(count, 16)) * random.uniform(1, 9, (count, 1)), random.random(count)
-    for image, homography in enumerate([np.eye(3), *sequence.homographies], 1):
-        own = cv2.perspectiveTransform(points[None], homography)[0] + (shift(image) if image > 1 else 0)
-        order = np.random.default_rng(image).permutation(count)
-        yield image, {"keypoints": own[order], "descriptors": rows[order], "scores": scores[order]}
-
-
-def save(path, **arrays):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
-        np.savez(file, **arrays)
-
-
-def store(root, name="ours", out=None, change=lambda features: features, **options):
-    for folder in root.iterdir():
-        for image, features in exact(folder, **options):
-            save((out or root) / folder.name / f"{image}.ppm.{name}", **change(features))
 
 
 def scale_of(protocol, height, width):
     """By how much a protocol stretches an image across."""
     if protocol == "superpoint":
-        return max(640, width * 480 // height) / width
+        return max(640 / width, 480 / height)
     short = min(height, width)
     if protocol == "loftr":
-        return (width * min(480, short) // short) // 8 * 8 / width
-    return 1 if protocol == "d2net" else width * 480 // short / width
+        return round(width * min(480, short) / short) // 8 * 8 / width
+    return width * 480 // short / width if protocol == "glue-factory" else 1
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -80,6 +43,8 @@ def test_features_of_known_error_on_the_real_sequences(data, tmp_path, protocol)
     )
     shifted = result.entry("shifted")
     assert shifted.curves["mma"] == pytest.approx([(errors <= pixels).mean() for pixels in range(1, 16)])
+    if protocol == "dkm":
+        errors *= [480 / min(cv2.imread(path).shape[:2]) for path in result.dataset().per_item["files"][:, 1]]
     if protocol != "d2net":
         assert shifted.per_item["corner_error"] == pytest.approx(errors, abs=0.02)
 
@@ -173,13 +138,6 @@ def test_each_protocols_far_corner(tmp_path, protocol, expected):
     assert result.entry().per_item["corner_error"] == pytest.approx([expected] * 5, abs=2e-3)
 
 
-def test_reductions():
-    errors = np.array([2, np.inf, 1])
-    assert summary.area_under_accuracy(errors, 3) == pytest.approx(4 / 9)
-    assert summary.area_under_accuracy(errors, 1) == 0
-    assert [summary.is_accurate({"corner_error": errors}, pixels).mean() for pixels in (2, 3)] == [2 / 3, 2 / 3]
-
-
 def test_thresholds_caps_and_the_median(tmp_path):
     hpatches.ImageSequence([np.zeros((480, 640), np.uint8)] * 6, [np.eye(3)] * 5).save(tmp_path)
     points, shifts = np.random.default_rng(0).integers(0, 400, (2048, 2)), iter([0, 0, 3, 3, 3] * 2)
@@ -258,92 +216,6 @@ def test_estimates_are_the_same_with_any_workers_and_name_their_estimator(root, 
     assert one.entry().details["estimator"] == {"opencv": "opencv 0.5 px", "poselib": "poselib 1 px"}[estimator]
 
 
-def test_all_the_stored_forms_score_alike(root, tmp_path):
-    def shift(image):
-        return np.linspace(0, image, 400).reshape(-1, 2) ** 2 / 4
-
-    store(root, shift=shift)
-    with h5py.File(tmp_path / "feats.h5", "w") as features, h5py.File(tmp_path / "pairs.h5", "w") as matches:
-        for folder in root.iterdir():
-            found = dict(exact(folder, shift))
-            for image, each in found.items():
-                for key, values in (each | {"descriptors": each["descriptors"].T}).items():
-                    features[f"{folder.name}/{image}.ppm/{key}"] = values
-                partners = (found[1]["scores"][:, None] == each["scores"]).argmax(axis=1)
-                np.savez(
-                    folder / f"{image}.png.dense",
-                    keypoints0=found[1]["keypoints"],
-                    keypoints1=each["keypoints"][partners],
-                )
-                names = [f"{folder.name}-{number}.ppm" for number in (1, image)]
-                # hloc may store a pair either way round, and once joined its names by an underscore.
-                key, values = ("/".join(names), partners) if image % 2 else ("_".join(names[::-1]), partners.argsort())
-                matches[f"{key}/matches0"] = values.astype(np.int16)
-    stored = f"dense,{tmp_path / 'feats.h5'}+{tmp_path / 'pairs.h5'}"
-    for protocol in ("d2net", "loftr"):
-        result = hpatches.evaluate_sequences(root, ["ours", tmp_path / "feats.h5"], matches=stored, protocol=protocol)
-        assert [entry.method for entry in result.entries] == ["ours", "feats", "dense", "pairs"]
-        assert 0.2 < result.entry("ours").curves["mma"][1] < 0.9
-        assert len({entry.per_item["correct"].tobytes() for entry in result.entries}) == 1
-    with h5py.File(tmp_path / "pairs.h5", "a") as matches:
-        matches["v_two-1.ppm/v_two-3.ppm/matches0"][0] = 200
-    with pytest.raises(InputError, match=r"pairs.h5: v_two-1.ppm/v_two-3.ppm: matches0 does not index"):
-        hpatches.evaluate_sequences(root, matches=stored)
-    with h5py.File(tmp_path / "feats.h5", "a") as features:
-        del features["v_two/4.ppm"]
-    with pytest.raises(InputError, match=r"feats.h5: has no group v_two/4.ppm"):
-        hpatches.evaluate_sequences(root, tmp_path / "feats.h5")
-
-
-class Trap:
-    def __reduce__(self):
-        return pytest.fail, ("a pickle was loaded",)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (
-            lambda each: each | {"descriptors": each["descriptors"][1:]},
-            r"has 200 keypoints, but descriptors of shape \(199, 16\)",
-        ),
-        (lambda each: each | {"descriptors": each["descriptors"].T}, "transposed"),
-        (lambda each: each | {"descriptors": each["descriptors"][:, :8]}, "has descriptors of 8 columns"),
-        (lambda each: each | {"descriptors": each["descriptors"] * np.nan}, "descriptors: row 1, column 1 is NaN"),
-        (lambda each: each | {"keypoints": each["keypoints"] * np.inf}, "keypoints: row 1 holds NaN or infinity"),
-        (lambda each: each | {"keypoints": each["keypoints"].T}, "a row for each point"),
-        (lambda each: each | {"scores": each["scores"][:5]}, "scores: number 5"),
-        (lambda each: each | {"keypoints": np.array([Trap()])}, "pickled"),
-        (lambda each: {"points": each["keypoints"]}, "but has the names points"),
-    ],
-)
-def test_a_faulty_feature_file_is_named(root, change, message):
-    store(root)
-    save(root / "v_two/4.ppm.ours", **change(dict(exact(root / "v_two"))[4]))
-    with pytest.raises(InputError, match=rf"v_two.4\.ppm\.ours: .*{message}"):
-        hpatches.evaluate_sequences(root, "ours")
-
-
-def test_missing_cut_and_ambiguous_files(root):
-    store(root, "sift")
-    with pytest.raises(InputError, match="Say built-in/sift or stored/sift"):
-        hpatches.evaluate_sequences(root, "sift")
-    path = root / "v_two/4.ppm.sift"
-    path.write_bytes(path.read_bytes()[:-99])
-    with pytest.raises(InputError, match=r"4.ppm.sift: is cut short"):
-        hpatches.evaluate_sequences(root, "stored/sift")
-    path.unlink()
-    with pytest.raises(InputError, match=r"4.ppm.sift: no such file \(1 of the 12"):
-        hpatches.evaluate_sequences(root, "stored/sift")
-
-
-def test_swapped_coordinates_are_pointed_out(root):
-    store(root, "right")
-    store(root, "swapped", change=lambda each: each | {"keypoints": each["keypoints"][:, ::-1]})
-    notes = hpatches.evaluate_sequences(root, "right,swapped").notes
-    assert [note.partition(":")[0] for note in notes if "swapping x and y" in note] == ["swapped"]
-
-
 def test_results_are_saved_and_rescored(root, tmp_path):
     store(root, shift=lambda image: (image / 2, 0))
     result = hpatches.evaluate_sequences(root, "ours", protocol="superpoint", per_pair=True)
@@ -354,10 +226,86 @@ def test_results_are_saved_and_rescored(root, tmp_path):
     assert "v_two 1-4" in report.render(result)
 
 
+STORED = Path(__file__).parents[2] / "stored"
+
+
 def test_a_result_stored_in_format_2_still_opens_and_rescores():
-    stored = Result.load(Path(__file__).parents[2] / "stored/2/sequences")
-    assert hpatches.subset(stored, stored.dataset().items).entry().scores == stored.entry().scores
-    assert stored.entry().scores[0].details["matches"] > 100
+    stored = Result.load(STORED / "2/sequences")
+    assert hpatches.subset(stored, "v_one").entry().scores == stored.entry().scores
+    assert stored.entry().scores[0].details == {"features": 417.9, "matches": 248.4}
+    assert stored.dataset().per_item["change"].tolist() == ["viewpoint"] * 5
+    assert stored.dataset().per_item["image"].tolist() == [2, 3, 4, 5, 6]
+    assert "earlier definition" in str(stored)
+
+
+def test_earlier_definitions_never_merge_unmarked(tmp_path):
+    samples.sequence().save(tmp_path / "sq/v_one")
+    new = hpatches.evaluate_sequences(tmp_path / "sq", {"new": "orb"}, protocol="superpoint")
+    with pytest.raises(InputError, match="definition is 1 in the first and 2 in the second"):
+        merge([STORED / "2/sequences", new])
+
+
+def test_an_earlier_d2net_result_merges_and_is_marked(root):
+    old = Result.load(STORED / "2/sequences-d2net")
+    store(root)
+    new = hpatches.evaluate_sequences(root, {"new": "ours"}, max_keypoints=50)
+    both = merge([old, new])
+    assert [entry.details.get("definition") for entry in both.entries] == ["earlier", None]
+    assert [entry.details["budget"] for entry in both.entries] == ["top 50", "top 50"]
+    assert hpatches.subset(both, "i_one").scores("ours") == old.scores(subset="illumination")
+
+
+def test_a_result_stored_in_format_3_opens_and_rescores():
+    stored = Result.load(STORED / "3/sequences")
+    assert hpatches.subset(stored, "v_two").scores() == pytest.approx(stored.scores())
+    assert stored.entry().details["repeats"] == "2"
+
+
+def test_sequences_of_any_length_beside_other_folders(command, root):
+    blank = np.zeros((90, 120), np.uint8)
+    hpatches.ImageSequence([blank] * 9, [np.eye(3)] * 8).save(root / "i_nine")
+    hpatches.ImageSequence([blank] * 2, [np.eye(3)]).save(root / "i_short")
+    store(root)
+    (root / "photos").mkdir()
+    cv2.imwrite(root / "photos/1.png", blank)
+    finished = command("hpatches", "sequences", root, "--features", "ours", "--format", "json")
+    assert {each["subset"]: (each["count"], each["value"]) for each in json.loads(finished.out)} == {
+        "all": (19, 1),
+        "illumination": (14, 1),
+        "viewpoint": (5, 1),
+    }
+    assert "Left out, since there are no homographies in them: photos." in finished.err
+
+
+def test_the_first_images_features_count_once(tmp_path):
+    for image, features in exact(write_scene(tmp_path)):
+        save(
+            tmp_path / f"{image}.ppm.ours", **{key: each[: 20 if image > 1 else 200] for key, each in features.items()}
+        )
+    assert hpatches.evaluate_sequences(tmp_path, "ours").records()[0]["features"] == (200 + 5 * 20) / 6
+
+
+@pytest.mark.parametrize("protocol", ["d2net", "superpoint"])
+def test_a_sample_of_the_matches_is_kept_in_the_original_pixels(root, protocol):
+    store(root, shift=lambda image: (1, 0), count=300)
+    result = hpatches.evaluate_sequences(root / "v_two", "ours", protocol=protocol)
+    kept, homographies = result.entry().per_item, hpatches.read_sequence(root / "v_two").homographies
+    assert kept["sample_points"].shape == (5, 100, 4)
+    for points, homography in zip(kept["sample_points"], homographies, strict=True):
+        mapped = cv2.perspectiveTransform(points[None, :, :2], homography)[0]
+        assert points[:, 2:] - mapped == pytest.approx(np.tile([1, 0], (100, 1)), abs=1e-3)
+    assert kept["sample_errors"][0] == pytest.approx(scale_of(protocol, *SHAPES[1]))
+    assert result.dataset().per_item["files"][2].tolist() == [str(root / "v_two" / each) for each in ("1.ppm", "4.ppm")]
+
+
+def test_a_functions_time_is_shown(root):
+    def slow(image):
+        time.sleep(0.02)
+        return [], None
+
+    entry = hpatches.evaluate_sequences(root / "v_two", slow).entry()
+    assert entry.per_item["seconds"].min() >= 0.02
+    assert entry.details["time"] == f"{1000 * np.median(entry.per_item['seconds']):,.0f} ms per image"
 
 
 def test_figures_show_the_scores_and_any_name(command, tmp_path):
@@ -375,6 +323,7 @@ def test_figures_show_the_scores_and_any_name(command, tmp_path):
     ]
     assert command("hpatches", "sequences", tmp_path / "v_one", *options, "--out", tmp_path / "run").status == 0
     assert len(list((tmp_path / "figures").glob("*.p??"))) == 6
+    assert (tmp_path / "figures/matches-_my $%5Cbad$ one.png").exists()
     result = Result.load(tmp_path / "run")
     figure = report.curve_figures(result)["mma"]
     assert figure.legends[0].get_texts()[0].get_text() == name.replace("$", r"\$")

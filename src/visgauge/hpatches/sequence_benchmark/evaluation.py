@@ -1,200 +1,280 @@
 """Scoring features and matchers on a folder of sequences."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from visgauge._files.paths import PathLike, absolute
-from visgauge._runtime.workers import SERIAL, threads
-from visgauge.arrays import Array
-from visgauge.errors import InputError, choose, counted
-from visgauge.hpatches.data.layouts import IMAGES
+from visgauge._runtime.workers import Workers, parallel
+from visgauge.errors import InputError, counted, refuse_implausible
+from visgauge.hpatches.data.layouts import TARGETS
 from visgauge.hpatches.data.splits import OFFICIAL_SPLITS
-from visgauge.hpatches.distances.spaces import DISTANCES
+from visgauge.hpatches.distances.choices import GivenDistances
 from visgauge.hpatches.scenes.folders import SequenceFolder, find_sequences
-from visgauge.hpatches.sequence_benchmark import pairs, summary
-from visgauge.hpatches.sequence_benchmark.estimators import library
-from visgauge.hpatches.sequence_benchmark.methods import Method, find_methods
-from visgauge.hpatches.sequence_benchmark.protocols import SEQUENCE_PROTOCOLS, Resize, SequenceProtocol
-from visgauge.results import Dataset, Entry, MatchedPair, Result, fingerprint, versions
+from visgauge.hpatches.sequence_benchmark import estimators, pairs, summary
+from visgauge.hpatches.sequence_benchmark.entries import entries_of, row_name, time_per_call
+from visgauge.hpatches.sequence_benchmark.measures import each_measure
+from visgauge.hpatches.sequence_benchmark.methods.finding import GivenFolders, GivenMethods, find_methods
+from visgauge.hpatches.sequence_benchmark.methods.method import Method, Pair, Seen
+from visgauge.hpatches.sequence_benchmark.options import Numbers, Options, choose_options
+from visgauge.hpatches.sequence_benchmark.plausibility.evidence import Evidence, weigh
+from visgauge.hpatches.sequence_benchmark.plausibility.inspection import Inspection
+from visgauge.hpatches.sequence_benchmark.protocols import Repeatability, SequenceProtocol
+from visgauge.hpatches.sequence_benchmark.views import Photo
+from visgauge.results import AS_IS, Dataset, Entry, Heading, MatchedPair, Result, fingerprint, versions
 
 
 def evaluate_sequences(
     sequences: PathLike,
-    features: Any = None,
+    features: GivenMethods = None,
     *,
-    matches: Any = None,
+    matches: GivenMethods = None,
     protocol: str | SequenceProtocol = "d2net",
-    stored_in: PathLike | None = None,
-    distance: str | None = None,
-    max_keypoints: int | None = None,
+    measures: str | Iterable[str] | None = None,
+    stored_in: GivenFolders = None,
+    distance: GivenDistances = None,
+    max_keypoints: Numbers | None = None,
+    ratio: float | None = None,
     estimator: str | None = None,
+    threshold: Numbers | None = None,
+    repeats: int = 1,
     per_pair: bool = False,
+    as_is: bool = False,
     workers: int | None = None,
     progress: bool = False,
 ) -> Result:
-    """Score methods on the pairs (1, k) of one sequence, or of a folder of them.
+    """Score features and matchers on the pairs (1, k) of image sequences.
 
-    `features` and `matches` each take one method, a list, or `{name: method}`. Features are a built-in's name, the
-    NAME of files `<image>.NAME`, an hloc file, or a function of one image. Matches are the NAME of such files,
-    "FEATURES.h5+MATCHES.h5", or a function of two images. `stored_in` holds the files, if they are not by the images.
+    Args:
+        sequences: The folder of one sequence, or a folder of them.
+        features: One method, a list, or `{name: method}`. Each is "sift", "rootsift" or "orb"; the NAME of files
+            `<image>.NAME`, or their folder; an HDF5 file; or a function from an RGB image of shape (height, width, 3)
+            to keypoints (n, 2), descriptors (n, width) and scores (n,). With no method at all, it is "sift".
+        matches: Likewise for matchers: the NAME or folder of such files; an HDF5 file; "FEATURES.h5+MATCHES.h5"; or a
+            function from two images to the matched points in each, of shape (n, 2), and their scores.
+        protocol: "d2net", "superpoint", "loftr", "glue-factory", "dkm", or your own.
+        measures: Such as "mma@3,homography_auc@5", in place of the protocol's.
+        stored_in: The folder that holds `<sequence>/<image>.NAME`, or `{method: folder}`. Default: beside the images.
+        distance: "l2", "l1" or "hamming" for your own descriptors, or `{method: distance}`.
+        max_keypoints: Keep this many of each image's strongest. Several numbers give a row each.
+        ratio: Keep a match only if it is nearer than this times the second nearest.
+        estimator: "opencv", "magsac", "poselib" or "dlt".
+        threshold: The estimator's, in pixels. Several give a row each. "best" tunes it on the test pairs.
+        repeats: Estimate from this many orders of the matches, and give the mean and the standard deviation.
+        per_pair: Whether to add each pair as a subset.
+        as_is: Whether to score input that would be refused as implausible.
+        workers: How many cores to use. Default: all.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        The scores of every method, overall and for each kind of change, with what was measured on each pair.
+
+    Raises:
+        InputError: If a file, an option or what a function returns cannot be scored, or is implausible.
+
+    Example:
+        >>> from visgauge import demo, hpatches
+        >>> hpatches.make_sequence(demo.photo("coffee")).save("v_coffee")
+        >>> result = hpatches.evaluate_sequences("v_coffee", "orb", protocol="loftr")
+        >>> list(result.scores())
+        ['homography_auc@3', 'homography_auc@5', 'homography_auc@10']
     """
-    chosen = _protocol(protocol, max_keypoints, estimator, distance)
-    found = find_sequences(sequences)
-    used = [each for each in found if each.name not in chosen.left_out]
-    if not used:
-        raise InputError(f"{sequences}: the {chosen.name} protocol leaves out {', '.join(each.name for each in found)}")
-    methods = find_methods(features, matches, used, None if stored_in is None else Path(stored_in))
-    notes: list[str] = []
-    dataset = _dataset(Path(sequences), found, used, chosen, notes)
-    settings = _settings(chosen, per_pair)
-    entries = []
-    with threads(workers, progress=progress) as pool, threadpool_limits(1, "blas"):
-        for method in methods:
-            own = method.distance or distance
-            measured = pool.stream(partial(pairs.measure, chosen, own), pairs.pairs_of(method, used, chosen, pool))
-            records = np.array(list(pool.track(measured, len(dataset.items), method.name)))
-            entries.append(_entry(method, own, records, dataset, chosen, settings, notes))
-    libraries = {"opencv": cv2.__version__} | {name: library(name).__version__ for name in chosen.thresholds}
-    measures, datasets = summary.headings(settings), {dataset.name: dataset}
-    return Result(
-        summary.BENCHMARK, chosen.name, settings, "pair", measures, datasets, entries, notes, versions() | libraries
+    options = choose_options(
+        protocol,
+        measures=measures,
+        max_keypoints=max_keypoints,
+        ratio=ratio,
+        estimator=estimator,
+        threshold=threshold,
+        repeats=repeats,
     )
+    libraries = estimators.libraries(options.estimator)
+    notes: list[str] = []
+    used, dataset = _dataset(Path(sequences), options.protocol, notes)
+    methods = find_methods(features, matches, used, stored_in, distance)
+    _check_for_matchers(methods, max_keypoints, ratio)
+
+    entries: list[Entry] = []
+    inspection = Inspection()
+    with parallel(workers, progress=progress) as pool:
+        for method in methods:
+            records = []
+            measured = _measured(method, used, options, pool, inspection)
+            for own, findings in pool.track(measured, len(used), method.name):
+                notes += refuse_implausible(findings, as_is=as_is)
+                records += own
+            notes += refuse_implausible(inspection.conclude(method.name), as_is=as_is)
+            entries += entries_of(method, records, options, dataset.name)
+            if method.kind == "built-in":
+                notes.append(f"{method.name} took {time_per_call(method, entries[-1].per_item['seconds'])}.")
+
+    settings = options.protocol.settings()
+    settings["measures"] = {name: list(thresholds) for name, thresholds in options.measures.items()}
+    settings["per_pair"] = per_pair
+    if as_is:
+        settings[AS_IS] = True
+    shown = each_measure(options.measures, repeatability=options.has_repeatability)
+    headings = {measure.key: Heading(measure.label) for measure in shown}
+    datasets = {dataset.name: dataset}
+    result = summary.scored(
+        Result(
+            summary.BENCHMARK,
+            options.name,
+            settings,
+            "pair",
+            headings,
+            datasets,
+            entries,
+            notes,
+            versions() | libraries,
+        )
+    )
+    for entry in result.entries:
+        if failed := max(entry.counts.values()):
+            notes.append(
+                f"{entry.method}: no matches or no homography on {counted(failed, 'pair')}, scored as failures."
+            )
+    return result
 
 
 def match_pair(
     sequence: PathLike,
     image: int,
-    features: Any = None,
+    features: GivenMethods = None,
     *,
-    matches: Any = None,
+    matches: GivenMethods = None,
     protocol: str | SequenceProtocol = "d2net",
-    stored_in: PathLike | None = None,
-    distance: str | None = None,
-    max_keypoints: int | None = None,
+    stored_in: GivenFolders = None,
+    distance: GivenDistances = None,
+    max_keypoints: Numbers | None = None,
+    ratio: float | None = None,
 ) -> list[MatchedPair]:
-    """Each method's matches from image 1 to image number `image` of one sequence, exactly as they are scored."""
-    chosen = _protocol(protocol, max_keypoints, None, distance)
+    """Each method's matches between two images of a sequence, exactly as they are scored.
+
+    Args:
+        sequence: The folder of one sequence.
+        image: The number of the image that image 1 is matched with, from 2.
+        features: This and the other arguments are those of `evaluate_sequences`.
+
+    Returns:
+        For each method, the two images as it saw them, its points in each, of shape (n, 2), and their errors (n,).
+
+    Example:
+        >>> from visgauge import demo, hpatches
+        >>> hpatches.make_sequence(demo.photo("coffee")).save("v_coffee")
+        >>> [pair] = hpatches.match_pair("v_coffee", 2, "orb")
+        >>> pair.name, bool((pair.errors <= 3).mean() > 0.5)
+        ('v_coffee 1-2', True)
+    """
+    options = choose_options(protocol, max_keypoints=max_keypoints, ratio=ratio)
     found, *others = find_sequences(sequence)
-    if others or not 2 <= image <= IMAGES:
-        raise InputError(f"A pair is the folder of one sequence and an image from 2 to 6, not {sequence} and {image}.")
-    shown = []
-    for method in find_methods(features, matches, [found], None if stored_in is None else Path(stored_in)):
-        [pair] = pairs.pairs_of(method, [found], chosen, SERIAL, [image - 1])
-        points = pairs.matched(pair, chosen, method.distance or distance)[0][:2]
-        images = [each.views[0].image() for each in (pair.first, pair.second)]
-        shown.append(
-            MatchedPair(method.name, f"{found.name} 1-{image}", images, points, pairs.misses(pair.truth(), *points))
+    if others or not 2 <= image <= len(found.images):
+        raise InputError(
+            f"A pair is the folder of one sequence and an image from 2 to {len(found.images)}, "
+            f"not {sequence} and {image}."
         )
+    methods = find_methods(features, matches, [found], stored_in, distance)
+    _check_for_matchers(methods, max_keypoints, ratio)
+    shown = []
+    for method in methods:
+        both = [method.look_at(Photo(found, index), [options.protocol.resize]) for index in (0, image - 1)]
+        pair = method.pair(*(method.describe(seen, [options.protocol.keypoints]) for seen in both))
+        images = [seen.views[0].image() for seen in both]
+        for budget in options.budgets:
+            kept, errors, _ = pairs.matched(pair, options, method.distance, budget)
+            name = row_name(method, options, budget, options.usual_threshold)
+            shown.append(MatchedPair(name, _pair_name(found.name, image), images, (kept.firsts, kept.seconds), errors))
     return shown
 
 
-def _protocol(
-    given: str | SequenceProtocol, max_keypoints: int | None, estimator: str | None, distance: str | None
-) -> SequenceProtocol:
-    """A published name never stands for other settings."""
-    if distance is not None:
-        choose("distance", distance, DISTANCES)
-    protocol = choose("protocol", given, SEQUENCE_PROTOCOLS) if isinstance(given, str) else given
-    if SEQUENCE_PROTOCOLS.get(protocol.name, protocol) != protocol:
-        raise InputError(f"These are not the settings of {protocol.name}; give your protocol a name of its own.")
-    if max_keypoints is not None and max_keypoints != protocol.keypoints.limit:
-        if max_keypoints < 1:
-            raise InputError(f"The number of keypoints must be at least 1, not {max_keypoints}.")
-        keypoints = replace(protocol.keypoints, limit=max_keypoints)
-        protocol = replace(protocol, name=f"{protocol.name}-top{max_keypoints}", keypoints=keypoints)
-    if estimator is not None and not protocol.thresholds:
-        raise InputError(f"The {protocol.name} protocol estimates no homography, so it takes no estimator.")
-    if name := estimator or protocol.estimator:
-        protocol = replace(
-            protocol, thresholds={name: choose(f"estimator for {protocol.name}", name, protocol.thresholds)}
-        )
-        library(name)
-    return protocol
+def _check_for_matchers(methods: Sequence[Method], max_keypoints: Numbers | None, ratio: float | None) -> None:
+    matchers = [method.name for method in methods if method.is_matcher]
+    for option, value in (("--max-keypoints", max_keypoints), ("--ratio", ratio)):
+        if matchers and value is not None:
+            raise InputError(
+                f"{option} applies to features before they are matched, but {matchers[0]} gives finished matches. "
+                "Set it in the matcher, and score the features in a run of their own."
+            )
 
 
-def _settings(protocol: SequenceProtocol, per_pair: bool) -> dict[str, Any]:
-    """In the types that they have once they are saved and loaded."""
-    frame = "original" if protocol.resize == Resize() else "resized"
-    settings = {key: value for key, value in asdict(protocol).items() if key != "name"}
-    return json.loads(json.dumps(settings | {"error_frame": frame, "per_pair": per_pair}))
+def _measured(
+    method: Method, sequences: Sequence[SequenceFolder], options: Options, workers: Workers, inspection: Inspection
+) -> Iterator[tuple[list[list[pairs.Record]], list[str]]]:
+    """For each sequence: its pairs' records for each budget, and whatever in it is implausible."""
+
+    def measure(pair: Pair) -> tuple[list[pairs.Record], Evidence]:
+        found = [pairs.matched(pair, options, method.distance, budget) for budget in options.budgets]
+        fullest = max(found, key=lambda each: len(each.errors))
+        return [pairs.measure(pair, options, each) for each in found], weigh(pair, fullest.matches, fullest.errors)
+
+    measured = workers.stream(measure, _pairs(method, sequences, options, workers))
+    for sequence in sequences:
+        records, evidence = zip(*islice(measured, len(sequence.homographies)), strict=True)
+        yield list(records), inspection.examine(method.name, evidence)
 
 
-def _dataset(
-    path: Path,
-    found: Sequence[SequenceFolder],
-    used: Sequence[SequenceFolder],
-    protocol: SequenceProtocol,
-    notes: list[str],
-) -> Dataset:
+def _pairs(method: Method, sequences: Sequence[SequenceFolder], options: Options, workers: Workers) -> Iterator[Pair]:
+    """Each image is described once. Users' functions run in the calling thread, while the workers decode ahead."""
+    stages: list[SequenceProtocol | Repeatability] = [options.protocol]
+    if options.has_repeatability and options.protocol.repeatability:
+        stages.append(options.protocol.repeatability)
+    resizes, selections = [stage.resize for stage in stages], [stage.keypoints for stage in stages]
+
+    def start(photo: Photo) -> Seen:
+        seen = method.look_at(photo, resizes)
+        return seen if method.kind == "function" else method.describe(seen, selections)
+
+    photos = (Photo(sequence, index) for sequence in sequences for index in range(len(sequence.images)))
+    images = workers.stream(start, photos)
+    if method.kind == "function":
+        images = (method.describe(seen, selections) for seen in images)
+    for sequence in sequences:
+        first = next(images)
+        for second in islice(images, len(sequence.homographies)):
+            yield method.pair(first, second)
+
+
+def _pair_name(sequence: str, image: int) -> str:
+    return f"{sequence} 1-{image}"
+
+
+def _dataset(path: Path, protocol: SequenceProtocol, notes: list[str]) -> tuple[list[SequenceFolder], Dataset]:
+    """The sequences that the protocol scores, and their description."""
+    found = find_sequences(path, notes)
+    used = [each for each in found if each.name not in protocol.left_out]
+    left_out = [each.name for each in found if each.name in protocol.left_out]
+    if not used:
+        raise InputError(f"{path}: the {protocol.name} protocol leaves out {', '.join(left_out)}")
     names = [each.name for each in used]
-    expected = set(OFFICIAL_SPLITS["full"].test) - set(protocol.left_out)
-    left_out = [each.name for each in found if each.name not in names]
     notes.append(f"Used {counted(len(names), 'sequence')}: {', '.join(names)}.")
     notes.append(f"Left out by the protocol: {', '.join(left_out) or 'none'}.")
-    if not (is_official := set(names) == expected):
+    expected = set(OFFICIAL_SPLITS["full"].test) - set(protocol.left_out)
+    is_official = set(names) == expected and all(len(each.homographies) == TARGETS for each in used)
+    label = counted(len(names), "HPatches sequence")
+    if not is_official:
+        label = f"{counted(len(names), 'sequence')} (not the official set)"
         notes.append(
             f"These are not the protocol's {len(expected)} sequences, so do not compare with published scores."
         )
-    items = [f"{name} 1-{image}" for name in names for image in range(2, IMAGES + 1)]
-    return Dataset(
+
+    targets = [(each, image) for each in used for image in range(2, len(each.images) + 1)]
+    per_item = summary.described_pairs([each.name for each, _ in targets], [image for _, image in targets])
+    per_item["files"] = np.array(
+        [[str(absolute(each.images[0])), str(absolute(each.images[image - 1]))] for each, image in targets]
+    )
+    homographies = np.array([homography for each in used for homography in each.homographies])
+    if all(len(each.homographies) == TARGETS for each in used):
+        # The shape is a part of the fingerprint, which must stay that of stored results.
+        homographies = homographies.reshape(len(used), TARGETS, 3, 3)
+    return used, Dataset(
         name=absolute(path).name,
-        label=counted(len(names), "HPatches sequence")
-        if is_official
-        else f"{counted(len(names), 'sequence')} (not the official set)",
+        label=label,
         path=str(absolute(path)),
-        fingerprint=fingerprint(names, np.array([each.homographies for each in used])),
-        items=items,
-        counts={"sequences": len(names), "pairs": len(items), "left_out": len(left_out)},
+        fingerprint=fingerprint(names, homographies),
+        items=[_pair_name(each.name, image) for each, image in targets],
+        counts={"sequences": len(names), "pairs": len(targets), "left_out": len(left_out)},
         details={"official": is_official},
-    )
-
-
-def _entry(
-    method: Method,
-    distance: str | None,
-    records: Array,
-    dataset: Dataset,
-    protocol: SequenceProtocol,
-    settings: dict[str, Any],
-    notes: list[str],
-) -> Entry:
-    per_pair = {name: records[name].copy() for name in pairs.RECORD.names or ()}
-    own = per_pair["correct"][:, pairs.SWAPPED_PIXELS - 1]
-    swapped = per_pair.pop("correct_if_swapped")
-    better, worse = (
-        ((one > 3 * two) & (one >= 4) & (one > per_pair["matches"] / 20)).sum()
-        for one, two in ((swapped, own), (own, swapped))
-    )
-    if better > worse:
-        notes.append(
-            f"{method.name}: swapping x and y fits far better on {counted(better, 'pair')}. "
-            "Points must be (x, y), not (row, column)."
-        )
-    counts = {
-        "without_matches": int((per_pair["matches"] == 0).sum()),
-        "failed_estimates": int(np.isinf(per_pair["corner_error"]).sum()),
-    }
-    if failed := max(counts.values()):
-        notes.append(f"{method.name}: no matches or no homography on {counted(failed, 'pair')}, scored as failures.")
-    details = {"distance": (distance or "l2") if method.extract else "-"}
-    if protocol.estimator:
-        details["estimator"] = f"{protocol.estimator} {protocol.thresholds[protocol.estimator]:g} px"
-    scores, curves = summary.summarise(per_pair, dataset.items, settings)
-    return Entry(
-        method.name,
-        dataset.name,
-        str(absolute(method.path)) if method.path else None,
-        scores,
-        counts,
-        details,
-        curves,
-        per_pair,
+        per_item=per_item,
     )

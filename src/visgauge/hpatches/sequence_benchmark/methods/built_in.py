@@ -10,6 +10,7 @@ from visgauge.arrays import Array
 from visgauge.hpatches.descriptors.sift import rooted
 
 _ORB_FEATURES = 5000
+_ORB_PATCH = 31
 
 
 def sift(image: Array) -> tuple[Any, Any]:
@@ -26,12 +27,13 @@ def root_sift(image: Array) -> tuple[Any, Any]:
 def orb(image: Array) -> tuple[Any, Any]:
     """OpenCV's defaults, but for up to 5,000 keypoints. Rublee et al., ICCV 2011."""
     # Its pyramid fails on an image that is too small to hold a keypoint anyway.
-    return (
-        cv2.ORB.create(_ORB_FEATURES).detectAndCompute(grey(image), None) if min(image.shape[:2]) > 31 else ((), None)
-    )
+    if min(image.shape[:2]) <= _ORB_PATCH:
+        return (), None
+    return cv2.ORB.create(_ORB_FEATURES).detectAndCompute(grey(image), None)
 
 
-EXTRACTORS = {"sift": (sift, "l2"), "rootsift": (root_sift, "l2"), "orb": (orb, "hamming")}
+# Each function, and the distance of its descriptors.
+BUILT_IN = {"sift": (sift, "l2"), "rootsift": (root_sift, "l2"), "orb": (orb, "hamming")}
 
 
 def unsuppressed(points: Array, scores: Array, radius: int) -> Array:
@@ -42,5 +44,6 @@ def unsuppressed(points: Array, scores: Array, radius: int) -> Array:
     order = np.argsort(-scores, kind="stable")
     for index, (x, y) in zip(order.tolist(), pixels[order].tolist(), strict=True):
         if not is_taken[x + radius, y + radius]:
-            is_kept[index] = is_taken[x : x + 2 * radius + 1, y : y + 2 * radius + 1] = True
+            is_kept[index] = True
+            is_taken[x : x + 2 * radius + 1, y : y + 2 * radius + 1] = True
     return is_kept
