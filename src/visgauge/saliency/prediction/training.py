@@ -23,9 +23,8 @@ from visgauge.errors import InputError, blaming, choose_several
 from visgauge.saliency.blocks import trees, windows
 from visgauge.saliency.blocks.filters import patches
 from visgauge.saliency.blocks.picture import Picture
-from visgauge.saliency.data.folders import find_datasets
+from visgauge.saliency.data.finding import Places, find
 from visgauge.saliency.data.layouts import read_mask
-from visgauge.saliency.data.photos import find_photos
 from visgauge.saliency.data.values import fitted, given_mask
 from visgauge.saliency.measures.size_invariant import object_boxes
 from visgauge.saliency.measures.tallies import Scene
@@ -64,7 +63,7 @@ class _Data:
 
 def train(
     images: PathLike,
-    masks: PathLike,
+    masks: Places,
     out: PathLike,
     *,
     models: str | Iterable[str] | None = None,
@@ -72,17 +71,37 @@ def train(
     workers: int | None = None,
     progress: bool = False,
 ) -> list[Path]:
-    """Write `out/<model>/learned.npz`, for `predict` to use as `assets`. The same data and seed give the same."""
+    """Train the models that need learned arrays, on your own photos. It needs scikit-learn.
+
+    The same data and seed give the same arrays. SVO and UFO use those of OBJ.
+
+    Args:
+        images: A folder of photos, or a pattern.
+        masks: Their masks, as for `evaluate`.
+        out: Where to write `<model>/learned.npz`. Give this folder to `predict` as `assets`.
+        models: Some of DRFI, HDCT, AIM, SUN and OBJ. By default, all.
+        seed: Decides every random choice.
+        workers: How many cores to use. By default, all.
+        progress: Whether to show progress bars.
+
+    Returns:
+        The files that were written.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from visgauge import saliency
+        >>> from visgauge.demo import scenes
+        >>> masks, _ = scenes.write(Path("demo"))
+        >>> [path.as_posix() for path in saliency.train(masks.parent, masks, "assets", models="OBJ")]
+        ['assets/OBJ/learned.npz']
+    """
     chosen = TRAINERS if models is None else choose_several("trainable model", models, TRAINERS)
+    # A bad seed or a missing library is refused before the long work starts.
     generator(seed)
     _library("ensemble")
-    datasets = find_datasets(masks, [])
+    datasets = find(masks, images=images, average="images").datasets
+    paths = [pair for each in datasets for pair in zip(each.photo_paths(), each.mask_paths(), strict=True)]
     jobs = {name: Job(Path(out, name), "learned arrays") for name in chosen}
-    paths = [
-        pair
-        for dataset in datasets
-        for pair in zip(find_photos(dataset, images, len(datasets) > 1), dataset.mask_paths(), strict=True)
-    ]
     for job in jobs.values():
         job.check([LEARNED_FILE])
     with parallel(workers, progress=progress) as pool, threadpool_limits(1, "blas"):
@@ -125,7 +144,8 @@ def _hdct(data: _Data) -> Learned:
 
     def examples(picture: Picture, mask: Array, random: np.random.Generator) -> tuple[Array, Array]:
         found = hdct.described(picture)
-        features, chosen = found.features, random.permutation(found.regions.count)[:100]
+        features = found.features
+        chosen = random.permutation(found.regions.count)[:100]
         if learned:
             is_front, is_back = hdct.seeds(trees.predict(learned, features, "first_"))
             features = hdct.seed_distances(found, is_front, is_back if is_back.any() else is_front)
@@ -171,17 +191,14 @@ def _independent_components(
 
     sample = np.vstack(data.each(examples, "Patches", 1000))
     sample -= sample.mean(axis=0)
-    values, axes = (
-        each[..., ::-1][..., skipped:][..., :count]
-        for each in np.linalg.eigh((sample.T @ sample).astype(np.float64) / len(sample))
-    )
-    whitening = (axes / np.sqrt(values.clip(min=1e-6))).astype(np.float32)
+    values, axes = np.linalg.eigh((sample.T @ sample).astype(np.float64) / len(sample))
+    used = np.arange(len(values))[::-1][skipped : skipped + count]
+    whitening = (axes[:, used] / np.sqrt(values[used].clip(min=1e-6))).astype(np.float32)
     with warnings.catch_warnings():
         # The filters settle long before the last of them meets the tolerance.
         warnings.simplefilter("ignore", _library("exceptions").ConvergenceWarning)
-        model = (
-            _library("decomposition").FastICA(whiten=False, max_iter=80, random_state=data.seed).fit(sample @ whitening)
-        )
+        model = _library("decomposition").FastICA(whiten=False, max_iter=80, random_state=data.seed)
+        model.fit(sample @ whitening)
     filters = (model.components_ @ whitening.T).astype(np.float32)
     return filters.reshape(count, side, side, 3), filters @ sample.T
 
