@@ -43,7 +43,8 @@ def distinct(pixels: Array) -> tuple[Array, Array]:
     codes = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA).view(np.uint32).ravel()
     # Sorting values that carry their positions is several times faster than sorting positions.
     order = np.sort(codes.astype(np.uint64) << np.uint64(32) | np.arange(len(codes), dtype=np.uint64))
-    ordered, positions = (order >> np.uint64(32)).astype(np.uint32), np.empty(len(codes), np.intp)
+    ordered = (order >> np.uint64(32)).astype(np.uint32)
+    positions = np.empty(len(codes), np.intp)
     is_new = np.r_[True, ordered[1:] != ordered[:-1]]
     positions[order.astype(np.uint32)] = is_new.cumsum() - 1
     return ordered[is_new].view(np.uint8).reshape(-1, 4)[:, :3] / 255, positions.reshape(pixels.shape[:2])

@@ -1,13 +1,12 @@
 """Unlabelled photos, among which a model finds those that look like its own."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from visgauge._files.images import rgb_photo
-from visgauge._files.paths import PathLike
+from visgauge._files.images import ImageLike, rgb_photo
 from visgauge.arrays import Array
 from visgauge.errors import InputError
 from visgauge.saliency.blocks import colours
@@ -21,17 +20,13 @@ _SAME_PHOTO = 1.5
 
 
 class Corpus:
-    """`photos` are paths or arrays. Each is read for its thumbnail, through `each`, and again when wanted."""
+    """Each photo is read for its thumbnail, and again when it is wanted, unless it is still in memory."""
 
-    def __init__(
-        self,
-        photos: Sequence[PathLike | Array],
-        each: Callable[[Callable[[int], Array], Sequence[int]], Iterable[Array]] = map,
-    ) -> None:
+    def __init__(self, photos: Sequence[ImageLike]) -> None:
         if not len(photos):
             raise InputError("the corpus holds no photos")
         self._small = lru_cache(_PHOTOS_IN_MEMORY)(lambda index: _shrunk(rgb_photo(photos[index], "corpus")))
-        self.thumbnails = np.array(list(each(lambda index: _thumbnail(self._small(index)), range(len(photos)))))
+        self.thumbnails = np.array([_thumbnail(self._small(index)) for index in range(len(photos))])
 
     def nearest(self, pixels: Array, count: int) -> list[Array]:
         """At most `count` photos, at a long side of 250, that look most like this one. Its own copies are left out."""

@@ -28,7 +28,8 @@ def resized(values: Array, shape: tuple[int, ...], kind: Kind = "bicubic") -> Ar
 
 @lru_cache(64)
 def _weights(old: int, new: int, kind: Kind) -> Array:
-    spread, centres = max(old / new, 1), (np.arange(new)[:, None] + 0.5) * old / new - 0.5
+    spread = max(old / new, 1)
+    centres = (np.arange(new)[:, None] + 0.5) * old / new - 0.5
     taps = np.floor(centres).astype(int) + np.arange(-math.ceil(2 * spread), math.ceil(2 * spread) + 2)
     gaps = np.abs(taps - centres) / spread
     shares = keys(gaps) if kind == "bicubic" else (1 - gaps).clip(min=0)
@@ -68,11 +69,9 @@ def gradient_magnitude(values: Array) -> Array:
 
 def halved(values: Array) -> Array:
     """The next level of Itti and Koch's pyramid."""
-    return (
-        filtered_inside(values, np.array([1, 5, 10, 10, 5, 1]) / 32)[:-1:2, :-1:2].copy()
-        if min(values.shape[:2]) > 1
-        else values
-    )
+    if min(values.shape[:2]) == 1:
+        return values
+    return filtered_inside(values, np.array([1, 5, 10, 10, 5, 1]) / 32)[:-1:2, :-1:2].copy()
 
 
 def faded(values: Array, width: int) -> Array:

@@ -7,8 +7,11 @@ from visgauge.arrays import Array
 
 # (down, across). Directions d and 7 - d are opposite.
 DIRECTIONS = ((0, 1), (1, -1), (1, 0), (1, 1), (-1, -1), (-1, 0), (-1, 1), (0, -1))
-_TERMINAL, _ORPHAN = 8, 9
-_SOURCE, _FREE, _SINK = 1, 0, -1
+_TERMINAL = 8
+_ORPHAN = 9
+_SOURCE = 1
+_FREE = 0
+_SINK = -1
 
 
 class Grid:
@@ -31,7 +34,8 @@ class Grid:
     def cut(self, pulls: Array) -> Array:
         """Whether each pixel ends with the source. `pulls` is its capacity from the source, less that to the sink."""
         self._excess[1:-1, 1:-1] += pulls - self._pulls
-        self._pulls, trees = pulls, np.zeros(self._excess.shape, np.int8)
+        self._pulls = pulls
+        trees = np.zeros(self._excess.shape, np.int8)
         _flow(self._room.reshape(-1, len(DIRECTIONS)), self._excess.ravel(), self._steps, trees.ravel())
         return trees[1:-1, 1:-1] != _SINK
 
@@ -40,13 +44,21 @@ class Grid:
 def _flow(room: Array, excess: Array, steps: Array, trees: Array) -> None:
     """Grow a tree from each terminal. Where they touch, push flow, and find new parents for the nodes it cuts off."""
     nodes = len(excess)
-    parents, is_active = np.full(nodes, _TERMINAL, np.uint8), np.zeros(nodes, np.bool_)
-    stamps, depths = np.zeros(nodes, np.int32), np.ones(nodes, np.int32)
+    parents = np.full(nodes, _TERMINAL, np.uint8)
+    is_active = np.zeros(nodes, np.bool_)
+    stamps = np.zeros(nodes, np.int32)
+    depths = np.ones(nodes, np.int32)
     # Both are rings, and hold a node at most once.
-    active, orphans = np.empty(nodes + 1, np.int32), np.empty(nodes + 1, np.int32)
-    head = tail = time = 0
+    active = np.empty(nodes + 1, np.int32)
+    orphans = np.empty(nodes + 1, np.int32)
+    head = 0
+    tail = 0
+    time = 0
     for node in range(nodes):
-        trees[node] = np.int8(excess[node] > 0) - np.int8(excess[node] < 0)
+        if excess[node] > 0:
+            trees[node] = _SOURCE
+        elif excess[node] < 0:
+            trees[node] = _SINK
     for node in range(steps[3], nodes - steps[3]):
         differs = False
         for direction in range(8):
@@ -55,8 +67,11 @@ def _flow(room: Array, excess: Array, steps: Array, trees: Array) -> None:
             tail = _activate(node, active, is_active, tail)
     while head != tail:
         node = int(active[head])
-        side, bridge = trees[node], -1
-        for direction in range(8 if side != _FREE else 0):
+        side = trees[node]
+        bridge = -1
+        for direction in range(8):
+            if side == _FREE:
+                break
             other = node + steps[direction]
             if _outward(room, side, node, other, direction) <= 0:
                 continue
@@ -67,35 +82,51 @@ def _flow(room: Array, excess: Array, steps: Array, trees: Array) -> None:
                 tail = _activate(other, active, is_active, tail)
             elif stamps[other] > stamps[node] or depths[other] <= depths[node]:
                 continue
-            trees[other], parents[other] = side, 7 - direction
-            stamps[other], depths[other] = stamps[node], depths[node] + 1
+            trees[other] = side
+            parents[other] = 7 - direction
+            stamps[other] = stamps[node]
+            depths[other] = depths[node] + 1
         if bridge < 0:
-            is_active[node], head = False, head + 1 if head < nodes else 0
+            is_active[node] = False
+            head = _after(head, active)
             continue
         time += 1
-        start, way = (node, bridge) if side == _SOURCE else (node + steps[bridge], 7 - bridge)
-        first, last = 0, _push(room, excess, steps, parents, orphans, start, way)
+        if side == _SINK:
+            # Flow crosses the bridge from the source's end.
+            node += steps[bridge]
+            bridge = 7 - bridge
+        first = 0
+        last = _push(room, excess, steps, parents, orphans, node, bridge)
         while first != last:
-            orphan, first = int(orphans[first]), first + 1 if first < nodes else 0
+            orphan = int(orphans[first])
+            first = _after(first, orphans)
             if _adopt(room, steps, trees, parents, stamps, depths, orphan, time):
                 continue
-            side, trees[orphan] = trees[orphan], _FREE
+            side = trees[orphan]
+            trees[orphan] = _FREE
             for direction in range(8):
                 other = orphan + steps[direction]
                 if trees[other] == side:
                     if _outward(room, side, other, orphan, 7 - direction) > 0:
                         tail = _activate(other, active, is_active, tail)
                     if parents[other] == 7 - direction:
-                        parents[other], orphans[last] = _ORPHAN, other
-                        last = last + 1 if last < nodes else 0
+                        parents[other] = _ORPHAN
+                        orphans[last] = other
+                        last = _after(last, orphans)
 
 
 @helper
 def _activate(node: int, active: Array, is_active: Array, tail: int) -> int:
     if is_active[node]:
         return tail
-    is_active[node], active[tail] = True, node
-    return tail + 1 if tail + 1 < len(active) else 0
+    is_active[node] = True
+    active[tail] = node
+    return _after(tail, active)
+
+
+@helper
+def _after(place: int, ring: Array) -> int:
+    return place + 1 if place + 1 < len(ring) else 0
 
 
 @helper
@@ -109,7 +140,9 @@ def _outward(room: Array, side: int, parent: int, child: int, direction: int) ->
 @helper
 def _push(room: Array, excess: Array, steps: Array, parents: Array, orphans: Array, start: int, way: int) -> int:
     """Fill the path through the edge from `start`. Returns the number of orphans that this makes."""
-    amount, count, ends = room[start, way], 0, ((_SOURCE, start), (_SINK, start + steps[way]))
+    amount = room[start, way]
+    count = 0
+    ends = ((_SOURCE, start), (_SINK, start + steps[way]))
     for side, node in ends:
         while parents[node] != _TERMINAL:
             up = int(parents[node])
@@ -126,12 +159,14 @@ def _push(room: Array, excess: Array, steps: Array, parents: Array, orphans: Arr
             room[parent, 7 - up] -= signed
             room[node, up] += signed
             if _outward(room, side, parent, node, 7 - up) <= 0:
-                parents[node], orphans[count] = _ORPHAN, node
+                parents[node] = _ORPHAN
+                orphans[count] = node
                 count += 1
             node = parent
         excess[node] -= signed
         if excess[node] == 0:
-            parents[node], orphans[count] = _ORPHAN, node
+            parents[node] = _ORPHAN
+            orphans[count] = node
             count += 1
     return count
 
@@ -141,24 +176,34 @@ def _adopt(
     room: Array, steps: Array, trees: Array, parents: Array, stamps: Array, depths: Array, orphan: int, time: int
 ) -> bool:
     """Give an orphan the neighbour nearest to its terminal. Depths found at this `time` need no second walk."""
-    side, best, least = trees[orphan], _ORPHAN, 2**30
+    side = trees[orphan]
+    best = _ORPHAN
+    least = 2**30
     for direction in range(8):
         other = orphan + steps[direction]
         if trees[other] != side or _outward(room, side, other, orphan, 7 - direction) <= 0:
             continue
-        node, depth = other, 0
+        node = other
+        depth = 0
         while stamps[np.uint64(node)] != time and parents[np.uint64(node)] < _TERMINAL:
-            node, depth = node + steps[parents[np.uint64(node)]], depth + 1
+            node = node + steps[parents[np.uint64(node)]]
+            depth = depth + 1
         if parents[node] == _ORPHAN:
             continue
         if stamps[node] != time:
-            stamps[node], depths[node] = time, 1
+            stamps[node] = time
+            depths[node] = 1
         depth += depths[node]
         if depth < least:
-            best, least = direction, depth
+            best = direction
+            least = depth
         while stamps[np.uint64(other)] != time:
-            stamps[np.uint64(other)], depths[np.uint64(other)] = time, depth
-            other, depth = other + steps[parents[np.uint64(other)]], depth - 1
+            stamps[np.uint64(other)] = time
+            depths[np.uint64(other)] = depth
+            other = other + steps[parents[np.uint64(other)]]
+            depth = depth - 1
     if best != _ORPHAN:
-        parents[orphan], stamps[orphan], depths[orphan] = best, time, least + 1
+        parents[orphan] = best
+        stamps[orphan] = time
+        depths[orphan] = least + 1
     return best != _ORPHAN

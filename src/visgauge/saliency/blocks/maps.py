@@ -8,9 +8,14 @@ from visgauge.arrays import Array
 
 def stretched(values: Array) -> Array:
     """From 0 at the minimum to 1 at the maximum. Values that differ only by rounding all become 0."""
-    low, high = values.min(), values.max()
-    noise = 8 * np.finfo(values.dtype).eps * max(abs(low), abs(high)) if values.dtype.kind == "f" else 0
-    return (values - low) / (high - low) if high - low > noise else np.zeros(values.shape, np.float32)
+    low = values.min()
+    high = values.max()
+    noise = 0.0
+    if values.dtype.kind == "f":
+        noise = 8 * np.finfo(values.dtype).eps * max(abs(low), abs(high))
+    if high - low > noise:
+        return (values - low) / (high - low)
+    return np.zeros(values.shape, np.float32)
 
 
 def components(mask: Array, connectivity: int = 4) -> tuple[Array, Array, Array]:
@@ -76,9 +81,8 @@ def binomial(values: Array) -> Array:
 def quantised(values: Array, low: float | Array, high: float | Array, bins: int | Array) -> Array:
     """The bin of each value, among equal ones from low to high. The outer bins take what lies beyond."""
     scale = np.asarray(bins / np.maximum(high - low, 1e-12), np.float32)
-    return np.clip((values - np.asarray(low, np.float32)) * scale, 0, np.asarray(bins - 1, np.float32)).astype(
-        np.uint16
-    )
+    scaled = (values - np.asarray(low, np.float32)) * scale
+    return scaled.clip(0, np.asarray(bins - 1, np.float32)).astype(np.uint16)
 
 
 def joint_bins(bins: Array, counts: tuple[int, ...]) -> Array:

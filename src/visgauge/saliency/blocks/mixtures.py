@@ -10,6 +10,8 @@ _RIDGE = 1e-7 / 9 * np.eye(3)
 _SMALLEST_SPLIT = 0.01
 # The original's densities are float32, which ends here.
 _FLOOR = np.log(1e-45)
+# (2 pi)^(-3/2), rounded as in the original.
+_NORMALISER = 0.0635
 
 
 def monomials(colours: Array) -> Array:
@@ -36,7 +38,8 @@ class Mixture:
     def build(cls, terms: Array, weights: Array, limit: int) -> "Mixture":
         """Keep cutting the widest component through its mean, across its main axis."""
         terms, weights = _weighted_only(terms, weights)
-        labels, sums = np.zeros(len(weights), np.uint8), (terms @ weights)[None]
+        labels = np.zeros(len(weights), np.uint8)
+        sums = (terms @ weights)[None]
         mixture = cls(sums, float(sums[0, 0]))
         while 0 < len(mixture) < limit:
             spreads, axes = np.linalg.eigh(mixture.covariances)
@@ -45,8 +48,8 @@ class Mixture:
                 break
             axis = axes[widest, :, -1]
             is_moved = (labels == widest) & (axis @ terms[1:4] > axis @ mixture.means[widest])
-            labels += is_moved * np.uint8(len(sums) - widest)
-            sums = np.vstack([sums, terms @ (weights * is_moved)])
+            np.putmask(labels, is_moved, len(sums))
+            sums = np.vstack([sums, terms @ np.where(is_moved, weights, 0)])
             sums[widest] -= sums[-1]
             mixture = cls(sums, mixture.total)
         return mixture
@@ -55,13 +58,15 @@ class Mixture:
         """Give each colour to the component of highest density, whatever its weight, and fit again."""
         terms, weights = _weighted_only(terms, weights)
         owners = self.log_densities(terms).clip(min=_FLOOR).argmax(axis=0)
-        return Mixture(((owners == np.arange(len(self))[:, None]) * weights) @ terms.T, self.total)
+        is_owned = owners == np.arange(len(self))[:, None]
+        return Mixture(np.where(is_owned, weights, 0) @ terms.T, self.total)
 
     def log_densities(self, terms: Array) -> Array:
         """A row for each component, without its weight."""
         inverses = np.linalg.inv(self.covariances)
         linear = (inverses @ self.means[:, :, None])[:, :, 0]
-        constant = np.log(0.0635) - (np.linalg.slogdet(self.covariances).logabsdet + np.vecdot(linear, self.means)) / 2
+        log_volumes = np.linalg.slogdet(self.covariances).logabsdet
+        constant = np.log(_NORMALISER) - (log_volumes + np.vecdot(linear, self.means)) / 2
         quadratic = inverses[:, _ROWS, _COLUMNS] * np.where(_ROWS == _COLUMNS, -0.5, -1)
         return np.column_stack([constant, linear, quadratic]) @ terms
 
@@ -69,7 +74,8 @@ class Mixture:
         logs = (self.log_densities(terms) + np.log(self.weights)[:, None]).astype(np.float32)
         highest = logs.max(axis=0, initial=_FLOOR)
         # Far smaller terms add nothing, and would be slow denormal numbers.
-        return (highest + np.log(np.exp((logs - highest).clip(min=-60)).sum(axis=0).clip(min=1e-30))).clip(min=_FLOOR)
+        sums = np.exp((logs - highest).clip(min=-60)).sum(axis=0)
+        return (highest + np.log(sums.clip(min=1e-30))).clip(min=_FLOOR)
 
 
 def _weighted_only(terms: Array, weights: Array) -> tuple[Array, Array]:

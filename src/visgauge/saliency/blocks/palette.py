@@ -33,10 +33,8 @@ class Palette(NamedTuple):
         nearest = self.gaps.argsort(axis=1, kind="stable")[:, : max(2, round(share * len(values)))]
         gaps = np.take_along_axis(self.gaps, nearest, axis=1)
         total = gaps.sum(axis=1, keepdims=True)
-        return stretched(
-            (values[nearest] * (total - gaps) * weights[nearest]).sum(axis=1)
-            / (total[:, 0] * weights[nearest].sum(axis=1))
-        )
+        sums = (values[nearest] * (total - gaps) * weights[nearest]).sum(axis=1)
+        return stretched(sums / (total[:, 0] * weights[nearest].sum(axis=1)))
 
 
 def palette(picture: Picture) -> Palette:
@@ -50,6 +48,7 @@ def palette(picture: Picture) -> Palette:
     kept = places[: np.clip(len(present) - dropped, 10, 256)]
     table = np.zeros(len(counts), np.int32)
     table[present] = ((kept**2).sum(axis=1) - 2.0 * places @ kept.T.astype(float)).argmin(axis=1)
-    entries, pixels = table.take(codes), np.bincount(table, counts)
+    entries = table.take(codes)
+    pixels = np.bincount(table, counts)
     colours = means(entries, picture.pixels, pixels) / 255
     return Palette(entries, pixels, colours, distances(lab(colours)))

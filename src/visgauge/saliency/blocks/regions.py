@@ -13,10 +13,12 @@ class Regions:
     """`centres` are (x, y) in pixels, and `positions` the same over the width and height."""
 
     def __init__(self, labels: Array) -> None:
-        self.labels, self.count = labels, int(labels.max()) + 1
+        self.labels = labels
+        self.count = int(labels.max()) + 1
         sums = np.zeros((self.count, 3), np.int64)
         _add_places(labels, sums)
-        self.areas, self.centres = sums[:, 0], sums[:, 1:] / sums[:, :1]
+        self.areas = sums[:, 0]
+        self.centres = sums[:, 1:] / sums[:, :1]
         self.positions = self.centres / labels.shape[::-1]
 
     def means(self, values: Array) -> Array:
@@ -34,10 +36,9 @@ class Regions:
 
     def along(self, axis: int) -> Array:
         """Each region's shares of the columns (0), or of the rows (1)."""
-        return self.histograms(
-            np.broadcast_to(np.indices(self.labels.shape, np.uint16, sparse=True)[1 - axis], self.labels.shape),
-            self.labels.shape[1 - axis],
-        )
+        rows, columns = np.indices(self.labels.shape, np.uint16, sparse=True)
+        places = rows if axis else columns
+        return self.histograms(np.broadcast_to(places, self.labels.shape), places.size)
 
     def contacts(self, *, diagonal: bool) -> Array:
         """How often a pixel of region i lies above, or left of, one of another region j."""
@@ -84,7 +85,8 @@ def chi_squared(histograms: Array) -> Array:
 def neighbouring_pixels(image: Array, *, diagonal: bool) -> tuple[Array, Array]:
     """The values on either side of every edge between pixels."""
     pairs = [(image[:, :-1], image[:, 1:]), (image[:-1], image[1:])]
-    pairs += [(image[:-1, :-1], image[1:, 1:]), (image[:-1, 1:], image[1:, :-1])] * diagonal
+    if diagonal:
+        pairs += [(image[:-1, :-1], image[1:, 1:]), (image[:-1, 1:], image[1:, :-1])]
     firsts, seconds = (np.concatenate(side, axis=None) for side in zip(*pairs, strict=True))
     return firsts, seconds
 
@@ -114,7 +116,8 @@ def _add(labels: Array, values: Array, sums: Array) -> None:
                 sums[np.uint32(labels[pixel]), channel] += values[pixel, channel]
         return
     for pixel in range(len(labels)):
-        total, own = sums[np.uint32(labels[pixel])], values[pixel]
+        total = sums[np.uint32(labels[pixel])]
+        own = values[pixel]
         for column in range(len(own)):
             total[column] += own[column]
 
@@ -139,8 +142,11 @@ def _tally(labels: Array, bins: Array, counts: Array) -> None:
 def _count_contacts(labels: Array, diagonal: bool, counts: Array) -> None:
     height, width = labels.shape
     for down, across in ((0, 1), (1, 0), (1, 1), (1, -1)):
-        for row in range(height - down if diagonal or not (down and across) else 0):
-            own, other = labels[row, int(across < 0) :], labels[row + down, int(across > 0) :]
+        if down and across and not diagonal:
+            continue
+        for row in range(height - down):
+            own = labels[row, max(-across, 0) :]
+            other = labels[row + down, max(across, 0) :]
             for column in range(width - abs(across)):
                 if own[column] != other[column]:
                     counts[own[column], other[column]] += 1
@@ -152,6 +158,8 @@ def _add_harmonic(by_bin: Array, shared: Array) -> None:
     for index in range(len(by_bin)):
         shares = by_bin[index]
         for first in range(len(shares)):
-            own, row = shares[first], shared[first]
-            for second in range(len(shares) if own else 0):
-                row[second] += own * shares[second] / (own + shares[second])
+            own = shares[first]
+            row = shared[first]
+            if own:
+                for second in range(len(shares)):
+                    row[second] += own * shares[second] / (own + shares[second])

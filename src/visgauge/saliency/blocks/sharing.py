@@ -30,11 +30,14 @@ class Sharing:
     ) -> Value:
         key = (function, *arguments, *keywords.items())
         if key not in self._known:
-            outer, self._used = self._used, {}
-            start, accounted = time.perf_counter(), self._accounted
+            outer = self._used
+            self._used = {}
+            start = time.perf_counter()
+            accounted = self._accounted
             value = function(self, *arguments, **keywords)
             own = time.perf_counter() - start - (self._accounted - accounted)
-            self._known[key], self._used = _Known(value, self._used | {key: own}), outer
+            self._known[key] = _Known(value, self._used | {key: own})
+            self._used = outer
             self._accounted += own
         self._used |= self._known[key].costs
         return self._known[key].value

@@ -11,7 +11,8 @@ from visgauge.arrays import Array
 
 def surround_contrast(centres: Array, colours: Array, reaches: Iterable[tuple[Array | int, Array | int]]) -> Array:
     """Sum each centre's squared distances from the means of windows that reach (down, across) within the image."""
-    sums, total = cv2.integral(colours, sdepth=cv2.CV_64F), np.zeros(colours.shape[:2], np.float32)
+    sums = cv2.integral(colours, sdepth=cv2.CV_64F)
+    total = np.zeros(colours.shape[:2], np.float32)
     for reach in reaches:
         rows, columns = (
             np.column_stack([np.arange(side) - half, np.arange(side) + half + 1]).clip(0, side)
@@ -27,9 +28,12 @@ def surround_contrast(centres: Array, colours: Array, reaches: Iterable[tuple[Ar
 )
 def _add_contrast(centres: Array, sums: Array, rows: Array, columns: Array, total: Array) -> None:
     for row in range(len(rows)):
-        top, bottom = rows[row, 0], rows[row, 1]
+        top = rows[row, 0]
+        bottom = rows[row, 1]
         for column in range(len(columns)):
-            left, right, squared = columns[column, 0], columns[column, 1], 0.0
+            left = columns[column, 0]
+            right = columns[column, 1]
+            squared = 0.0
             share = 1 / (np.int64(bottom - top) * np.int64(right - left))
             for channel in range(3):
                 inside = (

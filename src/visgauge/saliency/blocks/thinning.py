@@ -34,7 +34,12 @@ def _passes(code: int) -> int:
     if not 2 <= sum(is_set) <= 6 or sum(is_set[bit - 1] < is_set[bit] for bit in range(8)) != 1:
         return 0
     north, east, south, west = is_set[::2]
-    return (not (east and south and (north or west))) + 2 * (not (north and west and (east or south)))
+    passes = 0
+    if not (east and south and (north or west)):
+        passes |= 0b01
+    if not (north and west and (east or south)):
+        passes |= 0b10
+    return passes
 
 
 _REMOVED_IN = np.array([_passes(code) for code in range(256)], np.uint8)
@@ -51,21 +56,29 @@ def skeleton(mask: Array) -> Array:
 @kernel((writes("uint8"), reads("int64"), reads("int64"), reads("uint8")))
 def _thin(pixels: Array, outline: Array, steps: Array, removed_in: Array) -> None:
     """A pixel is looked at again only in the two passes after a neighbour has gone."""
-    waiting, removed = np.empty(len(pixels), np.int32), np.empty(len(pixels), np.int32)
-    looks, count, current = np.zeros(len(pixels), np.uint8), len(outline), 0b01
+    waiting = np.empty(len(pixels), np.int32)
+    removed = np.empty(len(pixels), np.int32)
+    looks = np.zeros(len(pixels), np.uint8)
+    count = len(outline)
+    current = 0b01
     for index in range(count):
-        waiting[index], looks[outline[index]] = outline[index], 2
+        waiting[index] = outline[index]
+        looks[outline[index]] = 2
     while count:
-        kept = gone = 0
+        kept = 0
+        gone = 0
         for index in range(count):
-            pixel, code = waiting[index], 0
+            pixel = waiting[index]
+            code = 0
             for bit in range(8):
                 code |= pixels[np.uint64(pixel + steps[bit])] << bit
             looks[pixel] -= 1
             if removed_in[code] & current:
-                removed[gone], gone = pixel, gone + 1
+                removed[gone] = pixel
+                gone = gone + 1
             elif looks[pixel]:
-                waiting[kept], kept = pixel, kept + 1
+                waiting[kept] = pixel
+                kept = kept + 1
         for index in range(gone):
             pixels[removed[index]] = 0
         for index in range(gone):
@@ -73,6 +86,8 @@ def _thin(pixels: Array, outline: Array, steps: Array, removed_in: Array) -> Non
                 other = np.uint64(removed[index] + steps[bit])
                 if pixels[other]:
                     if not looks[other]:
-                        waiting[kept], kept = other, kept + 1
+                        waiting[kept] = other
+                        kept = kept + 1
                     looks[other] = 2
-        count, current = kept, current ^ 0b11
+        count = kept
+        current = current ^ 0b11

@@ -48,9 +48,8 @@ def predict(ensemble: Mapping[str, Array], features: Array, prefix: str = "") ->
         ensemble[prefix + name] for name in ("edges", "roots", "features", "thresholds", "jumps", "line")
     )
     totals = np.zeros(len(features), np.int64)
-    if len({len(tests), len(thresholds), len(jumps)}) > 1 or not _descend(
-        binned(features, edges), roots, tests, thresholds, jumps, totals
-    ):
+    is_whole = len(tests) == len(thresholds) == len(jumps)
+    if not (is_whole and _descend(binned(features, edges), roots, tests, thresholds, jumps, totals)):
         raise InputError("its trees are damaged")
     return line[0] * totals + line[1]
 

@@ -9,7 +9,8 @@ from visgauge.saliency.blocks.filters import patch_responses
 from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.picture import Picture
 
-SIDE, COMPONENTS = 21, 25
+SIDE = 21
+COMPONENTS = 25
 _BINS = 1000
 
 

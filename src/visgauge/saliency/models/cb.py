@@ -11,22 +11,19 @@ from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.blocks.regions import Regions, chi_squared, compacted
 from visgauge.saliency.blocks.segments import PixelGraph
 
+# Of L, a, b and hue.
 _BINS = (8, 16, 16, 4)
+_LOWEST = np.array([0, -128, -128, 0])
+_HIGHEST = np.array([100, 128, 128, 360])
 
 
 def saliency(picture: Picture) -> Array:
     shape = scaled_shape(picture.shape, 400 / max(picture.shape))
-    work = (
-        picture
-        if shape == picture.shape
-        else Picture(np.rint(resized(picture.pixels, shape)).clip(0, 255).astype(np.uint8))
-    )
+    work = picture
+    if shape != picture.shape:
+        work = Picture(np.rint(resized(picture.pixels, shape)).clip(0, 255).astype(np.uint8))
     channels = np.dstack([work.lab(), cv2.cvtColor(work.rgb(), cv2.COLOR_RGB2HSV)[:, :, 0]])
-    bins = compacted(
-        joint_bins(
-            quantised(channels, np.array([0, -128, -128, 0]), np.array([100, 128, 128, 360]), np.array(_BINS)), _BINS
-        )
-    )
+    bins = compacted(joint_bins(quantised(channels, _LOWEST, _HIGHEST, np.array(_BINS)), _BINS))
     sums, totals = np.zeros((2, *shape), np.float32)
     for sigma in np.arange(3, 11) / 10:
         regions = Regions(PixelGraph(work.pixels, sigma).segments(350, 1200))
@@ -42,7 +39,7 @@ def saliency(picture: Picture) -> Array:
 
 def _contrasts(regions: Regions, bins: Array) -> Array:
     gaps = chi_squared(regions.histograms(bins, bins.max() + 1))
-    sizes = regions.adjacency() * regions.areas
+    sizes = np.where(regions.adjacency(), regions.areas, 0)
     contrasts = (-np.log((1 - gaps).clip(min=1e-6)) * sizes).sum(axis=1) / sizes.sum(axis=1).clip(min=1)
     offsets = sum(
         spread @ (np.arange(spread.shape[1]) / spread.shape[1] - 0.5) ** 2 for spread in map(regions.along, (0, 1))

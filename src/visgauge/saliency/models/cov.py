@@ -11,8 +11,11 @@ from visgauge.saliency.blocks import colours
 from visgauge.saliency.blocks.filters import blurred, resized
 from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.picture import Picture
+from visgauge.saliency.blocks.statistics import covariance_distances, whitening
 
-_SIDE, _REACH = 512, 3
+_SIDE = 512
+_REACH = 3
+_BLOCK_SIDES = (8, 16, 32, 64, 128)
 
 
 def saliency(picture: Picture) -> Array:
@@ -21,9 +24,8 @@ def saliency(picture: Picture) -> Array:
     grey = cv2.transform(image, np.ones((1, 3)) / 3)
     slopes = [np.abs(cv2.Sobel(grey, -1, *axis, ksize=1)) for axis in ((1, 0), (0, 1))]
     features = np.dstack([colours.lab(image / 255, colours.linear), *slopes, *np.indices(grey.shape)])
-    values = np.prod(
-        [resized(_block_scores(features, side), grey.shape).clip(min=0) for side in (8, 16, 32, 64, 128)], axis=0
-    )
+    maps = [resized(_block_scores(features, side), grey.shape).clip(min=0) for side in _BLOCK_SIDES]
+    values = np.prod(maps, axis=0)
     sigma = 0.02 * picture.shape[1]
     return stretched(blurred(resized(values, picture.shape), sigma, round(4 * sigma)))
 
@@ -33,15 +35,17 @@ def _block_scores(features: Array, side: int) -> Array:
     blocks = features.reshape(count, side, count, side, -1).swapaxes(1, 2).reshape(count, count, side**2, -1)
     blocks = blocks - blocks.mean(axis=2, keepdims=True)
     covariances = blocks.mT @ blocks / (side**2 - 1) + 1e-6 * np.eye(blocks.shape[3])
-    whitening, gaps = np.linalg.inv(np.linalg.cholesky(covariances)), []
+    whitenings = whitening(covariances)
+    gaps = []
     # The distance is symmetric, so half of the offsets serve both blocks.
-    for down, across in filter(lambda offset: offset > (0, 0), product(range(-_REACH, _REACH + 1), repeat=2)):
+    offsets = [offset for offset in product(range(-_REACH, _REACH + 1), repeat=2) if offset > (0, 0)]
+    for down, across in offsets:
         own = np.s_[: count - down, max(-across, 0) : count - max(across, 0)]
         other = np.s_[down:, max(across, 0) : count - max(-across, 0)]
-        ratios = np.linalg.eigvalsh(whitening[own] @ covariances[other] @ whitening[own].mT)
-        both = np.full((2, count, count), np.inf)
-        both[0][own] = both[1][other] = np.linalg.norm(np.log(ratios), axis=2) / (1 + side * math.hypot(down, across))
-        gaps += [*both]
+        damped = covariance_distances(whitenings[own], covariances[other]) / (1 + side * math.hypot(down, across))
+        for part in (own, other):
+            gaps.append(np.full((count, count), np.inf))
+            gaps[-1][part] = damped
     ordered = np.sort(gaps, axis=0)
     used = np.isfinite(ordered).sum(axis=0) // 10
     means = np.take_along_axis(ordered.cumsum(axis=0), used[None] - 1, axis=0)[0] / used

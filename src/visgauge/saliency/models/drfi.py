@@ -23,11 +23,11 @@ _CHANNELS = 9 + 15
 
 
 def saliency(picture: Picture, learned: Mapping[str, Array]) -> Array:
-    levels, total = list(described(picture)), np.zeros(picture.shape, np.float32)
+    levels = list(described(picture))
+    total = np.zeros(picture.shape, np.float32)
     scores = trees.predict(learned, np.vstack([features for _, features in levels]))
-    for (regions, _), own in zip(
-        levels, np.split(scores, np.cumsum([regions.count for regions, _ in levels])), strict=False
-    ):
+    ends = np.cumsum([regions.count for regions, _ in levels])
+    for (regions, _), own in zip(levels, np.split(scores, ends[:-1]), strict=True):
         total += regions.painted(stretched(np.exp(1.25 * stretched(own))))
     return stretched(total)
 
@@ -35,7 +35,8 @@ def saliency(picture: Picture, learned: Mapping[str, Array]) -> Array:
 def described(picture: Picture) -> Iterator[tuple[Regions, Array]]:
     """Each segmentation, with 93 features for each of its regions."""
     channels, bins = _pixel_features(picture)
-    powers, width = np.dstack([channels, channels**2]), max(round(15 * max(picture.shape) / 400), 1)
+    powers = np.dstack([channels, channels**2])
+    width = max(round(15 * max(picture.shape) / 400), 1)
     band = Regions(compacted(~frame(picture.shape, width, width)))
     band_means = band.means(channels)[0, :_CHANNELS]
     band_histograms = [band.histograms(*each)[:1] for each in bins]
@@ -73,24 +74,26 @@ def _pixel_features(picture: Picture) -> tuple[Array, list[tuple[Array, int]]]:
 
 def _filters() -> Iterator[Array]:
     """Leung and Malik's edges and bars at six angles, a Gaussian and two Laplacians."""
-    (y, x), sigma, filters = np.mgrid[-9:10, -9:10], math.sqrt(2), []
+    (y, x) = np.mgrid[-9:10, -9:10]
+    sigma = math.sqrt(2)
+    filters = []
     for angle in np.arange(6) * np.pi / 6:
-        along, across = x * np.cos(angle) - y * np.sin(angle), x * np.sin(angle) + y * np.cos(angle)
+        along = x * np.cos(angle) - y * np.sin(angle)
+        across = x * np.sin(angle) + y * np.cos(angle)
         bell = gaussian(along, 3 * sigma) * gaussian(across, sigma)
         filters += [across * bell, (across**2 - sigma**2) * bell]
     radii = np.hypot(x, y)
-    for taps in [
-        *filters,
-        gaussian(radii, sigma),
-        *((radii**2 - 2 * each**2) * gaussian(radii, each) for each in (sigma, 3 * sigma)),
-    ]:
+    filters.append(gaussian(radii, sigma))
+    filters += [(radii**2 - 2 * each**2) * gaussian(radii, each) for each in (sigma, 3 * sigma)]
+    for taps in filters:
         yield (taps - taps.mean()) / np.abs(taps - taps.mean()).sum()
 
 
 def _shapes(regions: Regions) -> list[Array]:
     spreads = [regions.along(axis).cumsum(axis=1) for axis in (0, 1)]
     left, right, top, bottom = ((spread < share).mean(axis=1) for spread in spreads for share in (0.1, 0.9))
-    contacts, labels = regions.contacts(diagonal=False), regions.labels
+    contacts = regions.contacts(diagonal=False)
+    labels = regions.labels
     contacts = contacts + contacts.T
     outer = np.bincount(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]), minlength=regions.count)
     perimeters = (contacts.sum(axis=1) + outer) / sum(labels.shape)

@@ -18,7 +18,8 @@ _DKL = np.array([[1, 1, 0], [1 / 34.92, -1 / 19.31, 0], [-1, -1, 92.6]]) @ _CONE
 def saliency(picture: Picture) -> Array:
     shape = tuple(max(round(32 * side / max(picture.shape)), 1) for side in picture.shape)
     nearness = gaussian(distances(np.indices(shape).reshape(2, -1).T), 0.15 * np.mean(shape)).astype(np.float32)
-    level, total = halved(picture.rgb()), np.zeros(math.prod(shape), np.float32)
+    level = halved(picture.rgb())
+    total = np.zeros(math.prod(shape), np.float32)
     for _ in range(3):
         level = halved(level)
         intensity = level.max(axis=2)
@@ -28,6 +29,5 @@ def saliency(picture: Picture) -> Array:
             # With symmetric weights, the stationary distribution is the row sums.
             activation = np.vecdot(np.abs(values[:, None] - values), nearness)
             total += (activation / max(activation.sum(), 1e-12)) ** 1.5
-    return resized(
-        stretched(blurred(stretched(faded(total.reshape(shape), 4)), 0.64, border=cv2.BORDER_REFLECT)), picture.shape
-    )
+    inner = stretched(faded(total.reshape(shape), 4))
+    return resized(stretched(blurred(inner, 0.64, border=cv2.BORDER_REFLECT)), picture.shape)

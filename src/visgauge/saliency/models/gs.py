@@ -11,12 +11,12 @@ from visgauge.saliency.models import rbd
 
 def saliency(picture: Picture) -> Array:
     found = picture.shared(rbd.graph)
-    seeds, count = np.flatnonzero(found.is_border), found.regions.count
-    among = found.gaps[np.ix_(seeds, seeds)] / (1 + 3 * distances(found.regions.positions[seeds]))
-    oddness = (
-        np.sort(among, axis=1)[:, 1 : 1 + max(round(count / 40), 1)].mean(axis=1) if len(seeds) > 1 else np.zeros(1)
-    )
-    if np.ptp(oddness) > 1:
-        seeds = seeds[stretched(oddness) <= 0.5]
+    seeds = np.flatnonzero(found.is_border)
+    count = found.regions.count
+    if len(seeds) > 1:
+        among = found.gaps[np.ix_(seeds, seeds)] / (1 + 3 * distances(found.regions.positions[seeds]))
+        oddness = np.sort(among, axis=1)[:, 1 : 1 + max(round(count / 40), 1)].mean(axis=1)
+        if np.ptp(oddness) > 1:
+            seeds = seeds[stretched(oddness) <= 0.5]
     lengths = geodesics(found.costs, found.links, seeds)
     return found.regions.painted(lengths / max(np.sort(lengths)[-max(round(0.02 * count), 1)], 1e-6))

@@ -32,7 +32,8 @@ def saliency(picture: Picture, learned: Mapping[str, Array]) -> Array:
     if not (is_front.any() and is_back.any()):
         return np.zeros(picture.shape)
     channels = np.hstack([found.colours[:, :8], found.slopes]).clip(min=0)
-    powers, is_seed = np.hstack([channels**power for power in (0.5, 1, 1.5, 2)]), is_front | is_back
+    powers = np.hstack([channels**power for power in (0.5, 1, 1.5, 2)])
+    is_seed = is_front | is_back
     roots = np.sqrt(found.regions.areas[is_seed] / found.regions.areas.mean())
     mix = lsq_linear(powers[is_seed] * roots[:, None], is_front[is_seed] * roots, (-100, 100), tol=1e-2).x
     nearby = trees.predict(learned, seed_distances(found, is_front, is_back), "second_")
@@ -47,7 +48,8 @@ def seeds(scores: Array) -> tuple[Array, Array]:
 
 def seed_distances(found: Description, is_front: Array, is_back: Array) -> Array:
     """In position and in eight channels, to the 25 nearest seeds of each kind. If there are fewer, they repeat."""
-    apart, parts = distances(found.regions.positions), []
+    apart = distances(found.regions.positions)
+    parts = []
     for members in map(np.flatnonzero, (is_front, is_back)):
         nearest = members[apart[:, members].argsort(axis=1, kind="stable").take(np.arange(_SEEDS), axis=1, mode="wrap")]
         gaps = np.abs(found.colours[nearest, :8] - found.colours[:, None, :8])
@@ -56,7 +58,8 @@ def seed_distances(found: Description, is_front: Array, is_back: Array) -> Array
 
 
 def described(picture: Picture) -> Description:
-    regions, rgb = picture.superpixels(500, 10), picture.rgb()
+    regions = picture.superpixels(500, 10)
+    rgb = picture.rgb()
     lab = stretched_channels(picture.lab())
     hsv = stretched_channels(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
     means = np.hstack([regions.means(space) for space in (rgb, lab, hsv)])
@@ -81,12 +84,12 @@ def _gradient_histograms(grey: Array, regions: Regions) -> Array:
     """31 values for the 17 x 17 patch at each centre: 18 directions, 9 orientations and the energy of each quarter."""
     across, down = (cv2.Sobel(np.pad(grey, 8, mode="edge"), -1, *axis, ksize=1) for axis in ((1, 0), (0, 1)))
     columns, rows = np.rint(regions.centres).astype(int).T
-    across, down = patches(across, 17)[rows, columns], patches(down, 17)[rows, columns]
+    across = patches(across, 17)[rows, columns]
+    down = patches(down, 17)[rows, columns]
     lengths = np.sqrt(across**2 + down**2)
     bins = np.rint(np.arctan2(down, across) * 9 / np.pi).astype(int) % 18
-    directions = np.bincount(
-        (bins + 18 * np.arange(len(bins))[:, None, None]).ravel(), lengths.ravel(), 18 * len(bins)
-    ).reshape(-1, 18)
+    slots = bins + 18 * np.arange(len(bins))[:, None, None]
+    directions = np.bincount(slots.ravel(), lengths.ravel(), 18 * len(bins)).reshape(-1, 18)
     orientations = directions[:, :9] + directions[:, 9:]
     quarters = lengths[:, :16, :16].reshape(-1, 2, 8, 2, 8).sum(axis=(2, 4)).reshape(-1, 4)
     return np.hstack([directions, orientations, quarters]) / (np.linalg.norm(orientations, axis=1, keepdims=True) + 0.1)
@@ -98,6 +101,5 @@ def _blurriness(grey: Array) -> Array:
     cells = cv2.resize(grey, (width * _GRID, height * _GRID)).reshape(_GRID, height, _GRID, width).swapaxes(1, 2)
     values = np.linalg.svd(cells, compute_uv=False) + 1e-6
     shares = values[:, :, :3].sum(axis=2) / values.sum(axis=2)
-    return cv2.resize(
-        (shares - shares.mean()) / (shares.std() + 1e-6), grey.shape[::-1], interpolation=cv2.INTER_NEAREST
-    )
+    scores = (shares - shares.mean()) / (shares.std() + 1e-6)
+    return cv2.resize(scores, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)

@@ -10,6 +10,8 @@ from visgauge.saliency.blocks.filters import faded, filtered_inside, gabor_energ
 from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.picture import Picture
 
+# Darker pixels have no hue to speak of.
+_DARK = 0.1
 _PAIRS = [(centre, centre + gap) for centre in (2, 3, 4) for gap in (3, 4)]
 
 
@@ -17,7 +19,7 @@ def saliency(picture: Picture) -> Array:
     image = resized(picture.rgb(), scaled_shape(picture.shape, max(256 / min(picture.shape), 1)))
     red, green, blue = cv2.split(image)
     brightest = np.maximum(np.maximum(red, green), blue)
-    scale = (brightest >= 0.1) / brightest.clip(min=0.1)
+    scale = np.where(brightest >= _DARK, 1 / brightest.clip(min=_DARK), 0)
     grey = _pyramid(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
     opponents = [_pyramid((red - green) * scale), _pyramid((blue - np.minimum(red, green)) * scale)]
     edges = [
@@ -53,8 +55,8 @@ def _competed(values: Array) -> Array:
         1 / (taps.max() * sigma * math.sqrt(2 * math.pi)) for taps, sigma in zip((near, far), sigmas, strict=True)
     ]
     for _ in range(3):
-        change = 0.25 * masses[0] ** 2 * filtered_inside(values, near) - 2.25 * masses[1] ** 2 * filtered_inside(
-            values, far
-        )
+        excitation = 0.25 * masses[0] ** 2 * filtered_inside(values, near)
+        inhibition = 2.25 * masses[1] ** 2 * filtered_inside(values, far)
+        change = excitation - inhibition
         values = (values + change - 0.02 * values.max()).clip(min=0).astype(np.float32)
     return values

@@ -9,6 +9,7 @@ from visgauge.saliency.blocks.picture import Picture
 
 
 def saliency(picture: Picture) -> Array:
-    grey, levels = picture.grey(), np.arange(256.0)
+    grey = picture.grey()
+    levels = np.arange(256.0)
     contrasts = np.abs(levels[:, None] - levels) @ np.bincount(grey.ravel(), minlength=256)
     return stretched(cv2.LUT(grey, contrasts.astype(np.float32)))

@@ -18,14 +18,16 @@ _SIDE = 9
 
 
 def saliency(picture: Picture) -> Array:
-    level, cues = picture.rgb(), np.zeros((*picture.shape, 2), np.float32)
+    level = picture.rgb()
+    cues = np.zeros((*picture.shape, 2), np.float32)
     for weight in (3, 2, 1):
         cues += weight * resized(_cues(level), picture.shape).clip(min=0)
         level = cv2.pyrDown(level)
     pattern = cues[:, :, 0]
     filled = reconstruction(np.where(frame(pattern.shape, 1, 1), pattern, pattern.max()), pattern, "erosion")
     distinct = _topped(cues[:, :, 1] * filled)
-    (x, y), levels = places(picture.shape), np.arange(1, 11) / 10
+    (x, y) = places(picture.shape)
+    levels = np.arange(1, 11) / 10
     centres = [(picture.shape[1] / 2, picture.shape[0] / 2), *(centre_of_mass(distinct >= level) for level in levels)]
     prior = sum(
         weight * gaussian(x - across, 100) * gaussian(y - down, 100)
@@ -54,10 +56,11 @@ def _pattern(plane: Array, regions: Regions) -> Array:
     variances = regions.means(plane**2) - regions.means(plane) ** 2
     padded = np.pad(plane, _SIDE // 2, mode="edge")
     sample = patches(padded, _SIDE)[(variances >= np.quantile(variances, 0.75))[regions.labels]].reshape(-1, _SIDE**2)
-    centring, mean = np.eye(_SIDE**2) - 1 / _SIDE**2, sample.mean(axis=0)
-    axes = centring @ np.linalg.eigh(centring @ (sample.T @ sample / len(sample) - np.outer(mean, mean)) @ centring)[1]
+    centring = np.eye(_SIDE**2) - 1 / _SIDE**2
+    mean = sample.mean(axis=0)
+    covariance = sample.T @ sample / len(sample) - np.outer(mean, mean)
+    axes = centring @ np.linalg.eigh(centring @ covariance @ centring).eigenvectors
     ones = np.ones(_SIDE**2, np.float32)
-    lengths = _topped(
-        np.vstack([np.abs(part, out=part) @ ones for part in patch_responses(padded, axes.T.reshape(-1, _SIDE, _SIDE))])
-    )
+    coordinates = patch_responses(padded, axes.T.reshape(-1, _SIDE, _SIDE))
+    lengths = _topped(np.vstack([np.abs(part, out=part) @ ones for part in coordinates]))
     return np.where(frame(plane.shape, _SIDE // 2, _SIDE // 2), lengths.min(), lengths)

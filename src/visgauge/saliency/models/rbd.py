@@ -39,14 +39,14 @@ def graph(picture: Picture) -> Graph:
     )
     between = np.sort(gaps[np.triu(adjacency)])[::-1]
     largest = between[: max(round(len(between) / 100), 1)].mean() if len(between) else 0
-    sigmas = max(5, min(10, 3 * nearest, largest / 10)), max(min(3 * nearest, 0.2 * largest, 20), 1e-6)
-    return Graph(
-        regions, gaps, contacts + contacts.T, regions.at_border(8), (gaps - nearest_in_two).clip(min=0), *sigmas
-    )
+    geodesic_sigma = max(5, min(10, 3 * nearest, largest / 10))
+    neighbour_sigma = max(min(3 * nearest, 0.2 * largest, 20), 1e-6)
+    costs = (gaps - nearest_in_two).clip(min=0)
+    return Graph(regions, gaps, contacts + contacts.T, regions.at_border(8), costs, geodesic_sigma, neighbour_sigma)
 
 
 def _near(gaps: Array, sigma: float) -> Array:
-    return gaussian(gaps, sigma) * (gaps <= 3 * sigma)
+    return np.where(gaps <= 3 * sigma, gaussian(gaps, sigma), 0)
 
 
 def saliency(picture: Picture) -> Array:
@@ -55,11 +55,10 @@ def saliency(picture: Picture) -> Array:
     connectivity = reach[:, found.is_border].sum(axis=1) / np.sqrt(reach.sum(axis=1))
     background = 1 - np.exp(-(connectivity**2) / 2)
     foreground = stretched((found.gaps * _near(distances(found.regions.positions), 0.4)) @ background)
-    foreground *= (
-        255 * foreground >= cv2.threshold(np.rint(255 * foreground).astype(np.uint8), 0, 1, cv2.THRESH_OTSU)[0]
-    )
+    threshold, _ = cv2.threshold(np.rint(255 * foreground).astype(np.uint8), 0, 1, cv2.THRESH_OTSU)
+    foreground[255 * foreground < threshold] = 0
     links = with_clique(two_hop(found.touches > 0), found.is_border)
-    smoothness = _near(found.gaps, found.neighbour_sigma) * links + 0.1 * found.touches
+    smoothness = np.where(links, _near(found.gaps, found.neighbour_sigma), 0) + 0.1 * found.touches
     background[connectivity > 3] = 1000
     values = np.linalg.solve(laplacian(smoothness) + np.diag(5 * background + foreground), foreground)
     return found.regions.painted(stretched(values))

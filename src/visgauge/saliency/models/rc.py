@@ -23,16 +23,17 @@ def saliency(picture: Picture) -> Array:
     offsets = np.array([spread @ np.abs(np.arange(spread.shape[1]) / spread.shape[1] - 0.5) for spread in spreads])
     nearness = np.exp(-(distances(regions.positions) ** 2) / 0.4)
     values = stretched(np.exp(-9 * (offsets**2).sum(axis=0)) * ((contrasts * nearness) @ regions.areas))
-    is_inner = ~_border(regions, spreads)
-    by_colour = np.bincount(table.entries.ravel(), (regions.painted(values) * is_inner).ravel()) / table.pixels
-    return binomial(
-        regions.painted(stretched(shares @ table.smoothed(stretched(by_colour), 0.1, table.pixels))) * is_inner
-    )
+    is_border = _border(regions, spreads)
+    inner = np.where(is_border, 0, regions.painted(values))
+    by_colour = stretched(np.bincount(table.entries.ravel(), inner.ravel()) / table.pixels)
+    by_region = stretched(shares @ table.smoothed(by_colour, 0.1, table.pixels))
+    return binomial(np.where(is_border, 0, regions.painted(by_region)))
 
 
 def _border(regions: Regions, spreads: list[Array]) -> Array:
     """The outer bands, and the regions that lie along them."""
-    columns, rows = bands = [max(int(0.02 * spread.shape[1] + 0.5), 1) for spread in spreads]
+    bands = [max(int(0.02 * spread.shape[1] + 0.5), 1) for spread in spreads]
+    columns, rows = bands
     inside = [
         regions.areas * (spread[:, :band].sum(axis=1) + spread[:, -band:].sum(axis=1))
         for spread, band in zip(spreads, bands, strict=True)

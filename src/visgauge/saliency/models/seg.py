@@ -14,6 +14,7 @@ from visgauge.saliency.blocks.picture import Picture
 # Rows, columns and step, over the longer side.
 _WINDOWS = ((0.25, 0.1, 0.01), (0.3, 0.3, 0.015), (0.5, 0.5, 0.03), (0.7, 0.4, 0.04))
 _BINS = 60
+_PRIOR = 0.2
 _SMOOTHING = gaussian_filter1d(np.eye(_BINS, dtype=np.float32), 5, mode="nearest", radius=10)
 
 
@@ -23,11 +24,11 @@ def saliency(picture: Picture) -> Array:
     odds = np.zeros(picture.shape, np.float32)
     longest = max(picture.shape)
     for rows, columns, step in _WINDOWS:
-        height, width = round(rows * longest), round(columns * longest)
-        _slide(
-            planes, height, width, round(0.1 * max(height, width)), math.ceil(step * longest - 1e-9), _SMOOTHING, odds
-        )
-    return 0.2 * odds / (0.2 * odds + 0.8)
+        height = round(rows * longest)
+        width = round(columns * longest)
+        ring = round(0.1 * max(height, width))
+        _slide(planes, height, width, ring, math.ceil(step * longest - 1e-9), _SMOOTHING, odds)
+    return _PRIOR * odds / (_PRIOR * odds + 1 - _PRIOR)
 
 
 @kernel(
@@ -43,7 +44,8 @@ def _slide(planes: Array, height: int, width: int, ring: int, step: int, smoothi
         whole = _running_counts(planes, top - ring, top + height + ring)
         for left in range(ring, planes.shape[2] - width - ring + 1, step):
             for channel in range(3):
-                inner[:], outer[:] = 0, 0
+                inner[:] = 0
+                outer[:] = 0
                 for slot in range(_BINS):
                     inside = window[channel, left + width, slot] - window[channel, left, slot]
                     around = whole[channel, left + width + ring, slot] - whole[channel, left - ring, slot] - inside

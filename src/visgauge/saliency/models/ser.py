@@ -12,7 +12,8 @@ from visgauge.saliency.blocks.filters import disc, resized
 from visgauge.saliency.blocks.maps import stretched, stretched_channels
 from visgauge.saliency.blocks.picture import Picture
 
-_SIDE, _MARGIN = 64, 5
+_SIDE = 64
+_MARGIN = 5
 _OFFSETS = list(product((-1, 0, 1), repeat=2))
 
 
@@ -24,7 +25,8 @@ def saliency(picture: Picture) -> Array:
     def windowed(first: Array, second: Array) -> Array:
         return cv2.blur(np.vecdot(first, second), (7, 7))[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
 
-    total, own = np.zeros((_SIDE, _SIDE)), windowed(padded, padded)
+    total = np.zeros((_SIDE, _SIDE))
+    own = windowed(padded, padded)
     for offset in _OFFSETS:
         other = np.roll(padded, offset, axis=(0, 1))
         total += np.exp((windowed(padded, other) / np.sqrt(own * windowed(other, other)) - 1) / 0.07**2)
@@ -32,13 +34,14 @@ def saliency(picture: Picture) -> Array:
 
 
 def _steering_kernels(plane: Array) -> Iterator[Array]:
-    gradients, weights = np.dstack([*np.gradient(plane)]), disc(1) / disc(1).max()
+    gradients = np.dstack([*np.gradient(plane)])
+    weights = disc(1) / disc(1).max()
     products = (gradients[:, :, :, None] * gradients[:, :, None]).reshape(_SIDE, _SIDE, 4)
-    values, axes = np.linalg.eigh(
-        cv2.filter2D(products, -1, weights**2, borderType=cv2.BORDER_REFLECT).reshape(_SIDE, _SIDE, 2, 2)
-    )
+    moments = cv2.filter2D(products, -1, weights**2, borderType=cv2.BORDER_REFLECT)
+    values, axes = np.linalg.eigh(moments.reshape(_SIDE, _SIDE, 2, 2))
     weak, strong = np.moveaxis(np.sqrt(values.clip(min=0)), 2, 0)
-    elongation, size = (strong + 1) / (weak + 1), ((strong * weak + 1e-7) / weights.sum()) ** 0.42
+    elongation = (strong + 1) / (weak + 1)
+    size = ((strong * weak + 1e-7) / weights.sum()) ** 0.42
     for down, across in _OFFSETS:
         along = np.array([down, across]) @ axes
         exponents = size * (along[:, :, 0] ** 2 / elongation + along[:, :, 1] ** 2 * elongation)

@@ -13,21 +13,26 @@ from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.blocks.regions import Regions, compacted
 
 _SIGMA = 30
+_LEAST_MEAN = 0.1
+_BRIGHTENINGS = 50
 
 
 def saliency(picture: Picture) -> Array:
     step = picture.step_for(400)
     regions = Regions(compacted(superpixels.clusters(picture.lab_planes(), step, step, 5)))
-    gaps, centres = distances(regions.means(picture.lab())), regions.centres / max(picture.shape)
+    gaps = distances(regions.means(picture.lab()))
+    centres = regions.centres / max(picture.shape)
     uniqueness = stretched((gaussian(distances(centres), 0.25) * gaps**2).sum(axis=1))
     likeness = gaussian(gaps, 20)
     likeness /= likeness.sum(axis=1, keepdims=True)
     distribution = stretched((likeness @ centres**2 - (likeness @ centres) ** 2).sum(axis=1))
     values = stretched(_bilateral(regions.painted(uniqueness * np.exp(-3 * distribution)), picture.pixels))
-    for _ in range(50):
-        if not 0 < (mean := values.mean()) < 0.0999:
+    for _ in range(_BRIGHTENINGS):
+        mean = values.mean()
+        # The cap keeps the mean from ever quite reaching its aim.
+        if not 0 < mean < 0.999 * _LEAST_MEAN:
             break
-        values = (values * (0.1 / mean)).clip(max=1)
+        values = (values * (_LEAST_MEAN / mean)).clip(max=1)
     return values
 
 

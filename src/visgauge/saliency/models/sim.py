@@ -11,7 +11,8 @@ from visgauge.saliency.blocks.filters import separable
 from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.picture import Picture
 
-_TAPS, _ONE = np.array([1, 4, 6, 4, 1]) / 16, np.ones(1)
+_TAPS = np.array([1, 4, 6, 4, 1]) / 16
+_ONE = np.ones(1)
 _CENTRE = np.abs(np.arange(-32, 33)) <= 6
 _LINES = np.array([_CENTRE, ~_CENTRE])
 # The centre and the flanks for each plane: across, down, and along both diagonals.
@@ -23,7 +24,8 @@ _COLOUR = (3.612, 1.361, 0.796, 0.349, 4.724, 5.059)
 
 def saliency(picture: Picture) -> Array:
     red, green, blue = cv2.split(colours.linearised(picture.pixels))
-    total, (height, width) = (red + green + blue).clip(min=1e-6), picture.shape
+    total = (red + green + blue).clip(min=1e-6)
+    (height, width) = picture.shape
     side = 1 << (max(height, width) - 1).bit_length()
     levels = min(7, min(height, width).bit_length() - 1)
     squares = np.zeros(picture.shape)
@@ -51,8 +53,10 @@ def _resampled(values: Array, axis: int) -> Array:
 def _rebuilt(image: Array, level: int, last: int, constants: tuple[float, ...]) -> Array:
     if level > last:
         return np.ones_like(image)
-    coarser, across = cv2.pyrDown(image), _blur(image, 1)
-    first, second = _resampled(image - _resampled(image, 1), 0), across - _resampled(across, 0)
+    coarser = cv2.pyrDown(image)
+    across = _blur(image, 1)
+    first = _resampled(image - _resampled(image, 1), 0)
+    second = across - _resampled(across, 0)
     gain, below, above, floor_width, peak, floor_level = constants
     gain *= math.exp(-((level - peak) ** 2) / (2 * (below if level <= peak else above) ** 2))
     floor = math.exp(-(min(level - floor_level, 0) ** 2) / (2 * floor_width**2))

@@ -10,7 +10,8 @@ from visgauge.saliency.blocks.graphs import distances
 from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.picture import Picture
 
-_SIDE, _COMPONENTS = 14, 11
+_SIDE = 14
+_COMPONENTS = 11
 _YCBCR = np.array([[65.481, 128.553, 24.966, 16], [-37.797, -74.203, 112, 128], [112, -93.786, -18.214, 128]])
 
 
@@ -22,7 +23,6 @@ def saliency(picture: Picture) -> Array:
     features = blocks @ axes / np.sqrt(values.clip(min=1e-9 * values[-1] + 1e-9))
     cells = np.indices(grid.shape[:2]).reshape(2, -1).T
     to_centre = np.floor(np.linalg.norm(cells + 1 - np.array(grid.shape[:2]) / 2, axis=1))
-    contrasts = (cdist(features, features, "cityblock") / (1 + distances(cells))).sum(axis=1) * (
-        1 - to_centre / to_centre.max()
-    )
+    contrasts = (cdist(features, features, "cityblock") / (1 + distances(cells))).sum(axis=1)
+    contrasts *= 1 - to_centre / to_centre.max()
     return resized(stretched(blurred(contrasts.reshape(grid.shape[:2]), 3, 3, cv2.BORDER_REFLECT)), picture.shape)
