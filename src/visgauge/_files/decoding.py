@@ -1,10 +1,11 @@
 """From an image file to its stored values, upright. Each format goes to the fastest library that reads it right."""
 
+import io
 import re
 import struct
 import zlib
-from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import cv2
@@ -34,7 +35,7 @@ _JPEG_DAMAGE = re.compile(r"premature end|bad \w+ code|instead of RST|\d\d extra
 _JPEG_STANDARD_TABLE = bytes([16, 0, 2, 1, 3, 3, 2, 4, 3, 5, 5, 4, 4, 0, 0, 1, 125])
 _ZEROED = bytes(128)
 
-_ORIENTATION_TAG, _BITS_TAG = 274, 258
+_BIG_TIFF = b"II+"
 
 
 class Image(NamedTuple):
@@ -54,8 +55,11 @@ class Image(NamedTuple):
 def decode(file: BinaryIO) -> Image:
     """The size is checked before the rest of the file is read."""
     head = file.read(_PNG_HEADER.size)
-    if picture := _opened_by_pillow(file, head):
-        return from_pillow(picture)
+    # OpenCV would lose the palettes of these two.
+    if head.startswith(b"BM"):
+        return _decode_by_pillow(file, "Bmp")
+    if head.startswith(b"GIF"):
+        return _decode_by_pillow(file, "Gif")
     check_size(*stored_size(file))
     file.seek(0)
     content = file.read()
@@ -63,7 +67,9 @@ def decode(file: BinaryIO) -> Image:
         return _decode_png(content, file)
     if head.startswith(_JPEG_SIGNATURE):
         return Image(_upright(_decode_jpeg(content), content.partition(b"Exif\0\0")[2]))
-    # The chunk's name is followed by its length.
+    if head.startswith((b"II", b"MM")) and _has_alpha_or_palette(content):
+        return _decode_by_pillow(file, "Tiff")
+    # In WebP, the chunk's name is followed by its length.
     exif = content.rpartition(b"EXIF")[2][4:] if head.startswith(b"RIFF") and b"EXIF" in content else b""
     return Image(_upright(_decode_by_opencv(content), exif))
 
@@ -110,36 +116,37 @@ def from_pillow(picture: "PIL.Image.Image") -> Image:
     return Image(as_array(picture))
 
 
-def _opened_by_pillow(file: BinaryIO, head: bytes) -> "PIL.Image.Image | None":
-    """OpenCV loses the palettes of these formats, and TIFF's alpha. `PIL.Image.open` has a lower limit than ours."""
-    if not head.startswith((b"BM", b"GIF", b"II", b"MM")):
-        return None
-    from PIL.BmpImagePlugin import BmpImageFile
-    from PIL.GifImagePlugin import GifImageFile
-    from PIL.TiffImagePlugin import TiffImageFile
-
+def _decode_by_pillow(file: BinaryIO, name: str) -> Image:
+    """A format's reader is called directly, because `PIL.Image.open` has a lower limit on pixels than ours."""
     file.seek(0)
-    # Whatever Pillow cannot open is left to OpenCV.
-    with suppress(Exception):
-        if head.startswith(b"BM"):
-            return BmpImageFile(file)
-        if head.startswith(b"GIF"):
-            return GifImageFile(file)
-        tiff = TiffImageFile(file)
-        if tiff.mode in ("P", "PA", "LA", "RGBA") and max(tiff.tag_v2[_BITS_TAG]) <= 8:
-            return tiff
-    return None
+    try:
+        picture = getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")(file)
+    except Exception as error:  # the readers raise many kinds
+        raise InputError(f"{_DAMAGED} ({error})") from None
+    return from_pillow(picture)
+
+
+def _has_alpha_or_palette(tiff: bytes) -> bool:
+    """Whether OpenCV would lose the alpha or the palette of a TIFF file. It keeps the alpha of deep RGBA."""
+    from PIL.ExifTags import Base as Tag
+    from PIL.TiffImagePlugin import ImageFileDirectory_v2
+
+    try:
+        tags = ImageFileDirectory_v2(tiff[: 16 if tiff.startswith(_BIG_TIFF) else 8])
+        file = io.BytesIO(tiff)
+        file.seek(tags.next)
+        tags.load(file)
+    except (SyntaxError, ValueError, struct.error):
+        raise InputError(_DAMAGED) from None
+    channels = tags.get(Tag.SamplesPerPixel)
+    return Tag.ColorMap in tags or channels == 2 or (channels == 4 and 8 in tags.get(Tag.BitsPerSample, ()))
 
 
 def _decode_png(content: bytes, file: BinaryIO) -> Image:
     width, height, depth, colour_type, is_interlaced = _PNG_HEADER.unpack_from(content)
     chunks = _png_chunks(content)
     if colour_type == _PNG_PALETTE and is_interlaced:
-        from PIL.PngImagePlugin import PngImageFile
-
-        file.seek(0)
-        with suppress(OSError, SyntaxError):
-            return from_pillow(PngImageFile(file))
+        return _decode_by_pillow(file, "Png")
     has_colour_key = colour_type == _PNG_RGB and b"tRNS" in chunks
     if is_interlaced or has_colour_key or colour_type not in _KORNIA_MODES:
         values = _decode_by_opencv(content)
@@ -228,12 +235,13 @@ def _upright(values: Array, exif: bytes) -> Array:
     """Turn an image as its EXIF data says, as viewers and other evaluators do."""
     if not exif:
         return values
+    from PIL.ExifTags import Base as Tag
     from PIL.Image import Exif
 
     tags = Exif()
     try:
         tags.load(exif)
-        orientation = tags.get(_ORIENTATION_TAG)
+        orientation = tags.get(Tag.Orientation)
     except (SyntaxError, ValueError, struct.error):
         return values
     if orientation in (5, 6, 7, 8):

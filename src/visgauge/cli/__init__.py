@@ -71,14 +71,15 @@ class _Redirected(io.FileIO):
 
 
 def _guard_standard_output() -> None:
-    if sys.stdout is None:
+    stream = sys.stdout
+    if stream is None:
         # It is closed, and Python would drop all output in silence. A file opened for reading refuses it instead.
         descriptor = os.open(os.devnull, os.O_RDONLY)
-    elif sys.stdout is sys.__stdout__ and not sys.stdout.isatty():
+    elif not stream.isatty() and stream is sys.__stdout__:
         descriptor = sys.stdout.fileno()
     else:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
         return
     # On Windows, the usual encoding would fail on names outside its code page.
     buffered = io.BufferedWriter(_Redirected(descriptor, "w", closefd=False))

@@ -205,6 +205,8 @@ FAULTS = {
     "255 for ignore": ({"mask": OUTLINED}, r"a.png: has the values 0, 1, 255.*ignore"),
     "255 for ignore in floats": ({"mask": OUTLINED / 255, "mask_suffix": ".npy"}, r"a.npy: .*ignore"),
     "255 for ignore among labels": ({"mask": np.maximum(OUTLINED, INSTANCES)}, r"values 0, 1, 2, 255.*ignore"),
+    "250 for ignore": ({"mask": OUTLINED.clip(max=250)}, r"a.png: has the values 0, 1, 250.*ignore"),
+    "faint grey cut-out": ({"levels": np.dstack([PHOTO // 2, MASK // 2])}, r"a.png: .*cut-out"),
     "65535 for ignore": ({"mask": np.where(OUTLINED > 1, 65535, OBJECT).astype(np.uint16)}, r"a.png: .*ignore"),
     "255 for ignore in a palette": ({"mask": paletted(OUTLINED, *VOC)}, r"a.png: has labels in a palette.*ignore"),
     "grey cut-out": ({"levels": np.dstack([PHOTO] * 3 + [LEVELS])}, r"a.png: .*cut-out"),

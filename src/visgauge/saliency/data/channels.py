@@ -130,8 +130,8 @@ def _without_alpha(levels: Array) -> Array:
 
 def _is_cut_out(levels: Array, alpha: Array) -> bool:
     """A map equals its alpha, or fades to black where it turns transparent. A photo does neither."""
-    is_opaque = alpha > 128
-    if not is_opaque.any() or (alpha - levels)[is_opaque].mean() <= _TINT_OF_GREY:
+    is_opaque = alpha > alpha.max() // 2
+    if (alpha - levels)[is_opaque].mean() <= _TINT_OF_GREY:
         return False
     rim = is_opaque & (cv2.erode(is_opaque.view(np.uint8), np.ones((3, 3), np.uint8)) == 0)
     return bool(rim.any() and levels[rim].mean() > _TINT_OF_GREY)

@@ -18,7 +18,6 @@ from visgauge.saliency.data.channels import (
     grey_mask,
     without_palette,
 )
-from visgauge.saliency.data.channels import CHANNEL_COUNTS as CHANNEL_COUNTS
 
 MASK_CUT = 128
 # Fewer label pixels than this share of the white ones are specks.
@@ -100,11 +99,12 @@ def as_mask(pixels: Array, palette: Array | None = None, *, has_labels: bool = F
         if has_labels or (brightest <= HIGHEST_LABEL and levels.min() == 0):
             return Mask(levels > 0, (levels > 0) * np.uint8(255), False, "labels")
         return Mask(levels > MASK_CUT, levels, True, "faint")
-    # Adding 1 wraps white round to 0.
-    highest_grey = int((levels + np.uint8(1)).max()) - 1
-    if 0 < highest_grey <= HIGHEST_LABEL:
-        _refuse_ignored_pixels(levels)
-    return Mask(levels > MASK_CUT, levels, highest_grey > 0, "bright")
+    # This sum wraps the brightest level round to 0, so its maximum shows the next brightest.
+    lift = 256 - brightest
+    next_brightest = int((levels + np.uint8(lift)).max()) - lift
+    if 0 < next_brightest <= HIGHEST_LABEL:
+        _refuse_ignored_pixels(levels, brightest)
+    return Mask(levels > MASK_CUT, levels, brightest < 255 or next_brightest > 0, "bright")
 
 
 def fitted(levels: Array, shape: tuple[int, ...]) -> Array:
@@ -156,10 +156,10 @@ def _mask_levels(pixels: Array) -> Array:
     return np.maximum(levels, pixels > 0) if pixels.dtype == np.uint16 else levels
 
 
-def _refuse_ignored_pixels(levels: Array) -> None:
-    """The levels are small labels and white, with nothing between."""
-    white = np.count_nonzero(levels == 255)
+def _refuse_ignored_pixels(levels: Array, brightest: int) -> None:
+    """The levels are small labels and one bright value, with nothing between."""
+    white = np.count_nonzero(levels == brightest)
     black = np.count_nonzero(levels == 0)
     if black and levels.size - white - black > _SPECKS * white:
         found = ", ".join(map(str, np.unique(levels)))
-        raise InputError(f'has the values {found}, so 255 may mean "ignore" or "object". {CANNOT_IGNORE}')
+        raise InputError(f'has the values {found}, so {brightest} may mean "ignore" or "object". {CANNOT_IGNORE}')

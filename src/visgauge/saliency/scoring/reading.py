@@ -48,7 +48,7 @@ class Counted(NamedTuple):
 class _Files(NamedTuple):
     """The files of one image, and how to read them."""
 
-    photo: str | None
+    photo: str  # empty if no measure needs it
     mask: str
     maps: Sequence[str]
     may_scale: Sequence[bool]
@@ -86,7 +86,7 @@ def count_dataset(
     may_scale = [True] * len(maps)
     images = [
         _Files(photo and located(photo), located(mask), [located(path) for path in paths], may_scale)
-        for photo, mask, *paths in zip(photos or [None] * len(masks), masks, *maps.values(), strict=True)
+        for photo, mask, *paths in zip(photos or [""] * len(masks), masks, *maps.values(), strict=True)
     ]
     rows = _Rows.empty(len(images), len(maps), protocol)
 
@@ -120,7 +120,7 @@ def count_dataset(
         _refuse_bytes_in_sixteen_bits(method, paths, facts, records)
         _refuse_swapped_sides(paths, facts["shape"], rows.mask_facts["shape"])
     resized_photos = [
-        os.path.basename(images[at].photo or "") for at in np.flatnonzero(rows.mask_facts["photo_resized"])
+        os.path.basename(images[at].photo) for at in np.flatnonzero(rows.mask_facts["photo_resized"])
     ]
     return Counted(rows.masks, rows.maps.T, rows.map_facts["peak"].T, rows.cuts.T, resized_photos)
 
@@ -192,7 +192,7 @@ def _refuse_bytes_in_sixteen_bits(method: str, paths: Sequence[str], facts: Arra
 
 def _refuse_swapped_sides(paths: Sequence[str], shapes: Array, mask_shapes: Array) -> None:
     """A method that stretches every image to one size meets some masks' swapped proportions by chance."""
-    differing = np.flatnonzero((shapes != mask_shapes).any(axis=1))
+    differing = np.flatnonzero((shapes != mask_shapes).any(axis=1)).tolist()
     sizes = {at: (tuple(shapes[at].tolist()), tuple(mask_shapes[at].tolist())) for at in differing}
     swapped = [at for at, (own, wanted) in sizes.items() if is_on_its_side(own, wanted)]
     elongations = [each.max(axis=1) / each.min(axis=1) for each in (shapes, mask_shapes)]
