@@ -3,13 +3,15 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from visgauge.errors import InputError, blaming
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+_MOST_DIGITS = 20
 
 
 class Listing(NamedTuple):
@@ -19,7 +21,21 @@ class Listing(NamedTuple):
 
 def natural_order(name: str) -> tuple[str, str]:
     """A sort key that puts 2 before 10."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
+    return _padded(name), name
+
+
+def naturally_sorted(names: Collection[str]) -> list[str]:
+    """Names in `natural_order`. Their keys are made in one pass, which is several times faster."""
+    if not names:
+        return []
+    keys = _padded("\0".join(names)).split("\0")
+    return [name for _, name in sorted(zip(keys, names, strict=True))]
+
+
+def _padded(text: str) -> str:
+    pieces = re.split(r"([0-9]+)", text.casefold())
+    pieces[1::2] = [digits.zfill(_MOST_DIGITS) for digits in pieces[1::2]]
+    return "".join(pieces)
 
 
 def _is_litter(name: str) -> bool:

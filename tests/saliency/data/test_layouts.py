@@ -34,7 +34,7 @@ def test_cod10ks_name_stands_for_its_test_set(tmp_path):
     for folder in ("Test/GT_Edge", "Test/GT_Instance", "Test/Image", "Train/GT_Object", "Train/Image"):
         write_masks(tmp_path / "COD10K" / folder, ["9.png"])
     result = saliency.evaluate(tmp_path / "COD10K", write_maps(tmp_path / "ours/COD10K", NAMES).parent)
-    assert (entries(result), result.scores()) == ([("Test", "ours")], expected())
+    assert (entries(result), result.scores()) == ([("COD10K", "ours")], expected())
 
 
 def test_the_stray_jpeg_masks_of_early_duts_are_named(tmp_path):

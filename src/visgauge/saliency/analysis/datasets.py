@@ -9,16 +9,16 @@ import numpy as np
 
 from visgauge._files.images import rgb_photo
 from visgauge._files.paths import PathLike, absolute
-from visgauge._runtime.workers import Workers, threads
+from visgauge._runtime.workers import Workers, parallel
 from visgauge.arrays import Array
 from visgauge.errors import counted, some_of
 from visgauge.results import Dataset, Entry, Heading, Result, Score, versions
 from visgauge.saliency.blocks.annotations import average_annotation, thumbnail
 from visgauge.saliency.blocks.regions import means
 from visgauge.saliency.blocks.segments import PixelGraph
-from visgauge.saliency.data.folders import DatasetFolder, find_datasets
+from visgauge.saliency.data.finding import find
+from visgauge.saliency.data.found import FoundDataset
 from visgauge.saliency.data.layouts import read_mask
-from visgauge.saliency.data.photos import find_photos, has_twins
 from visgauge.saliency.data.values import fitted
 from visgauge.saliency.measures.size_invariant import object_boxes, objects
 from visgauge.saliency.measures.tallies import Scene
@@ -57,15 +57,12 @@ def analyze(
     Each dataset's entry has the means as scores, each image's values, and as curves the histograms and the
     `average_annotation` map.
     """
-    notes: list[str] = []
-    folders = find_datasets(masks, notes)
-    photos = [
-        find_photos(each, images, len(folders) > 1) if superpixels and (images or has_twins(each)) else None
-        for each in folders
-    ]
+    found = find(masks, images=images if superpixels else None)
+    folders, notes = found.datasets, found.notes
+    photos = [each.photo_paths() if superpixels and each.photos else None for each in folders]
     if not all(photos):
         notes.append("The superpixel counts and the check of the photos' sizes need the photos: pass --images.")
-    with threads(workers, progress=progress) as pool:
+    with parallel(workers, progress=progress) as pool:
         datasets, entries = zip(
             *(_analyze(*each, pool, notes) for each in zip(folders, photos, strict=True)), strict=True
         )
@@ -83,7 +80,7 @@ def analyze(
 
 
 def _analyze(
-    source: DatasetFolder, photos: list[str] | None, workers: Workers, notes: list[str]
+    source: FoundDataset, photos: list[str] | None, workers: Workers, notes: list[str]
 ) -> tuple[Dataset, Entry]:
     paths = source.mask_paths()
     examined = workers.stream(

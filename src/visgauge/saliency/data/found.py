@@ -1,10 +1,11 @@
 """What a search of users' folders finds: datasets, their methods, and the file behind each image."""
 
 import os
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from visgauge.errors import InputError
+from visgauge.errors import InputError, counted, printable, some_of
 
 
 @dataclass
@@ -50,18 +51,58 @@ class FoundDataset:
 
 @dataclass
 class Found:
-    """The datasets; notes on what was left out; and the faults that forbid scoring. Printed, it is the dry run."""
+    """All that a search found. Printed, it is the dry run.
+
+    Attributes:
+        datasets: The datasets to score.
+        notes: What was left out and could be data, in words.
+        faults: What forbids scoring, such as missing maps.
+        patterns: The patterns of the "Masks", "Maps" and "Photos", quoted for a shell.
+        left_over: Every picture and folder under the arguments that is not used.
+    """
 
     datasets: list[FoundDataset]
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    patterns: dict[str, list[str]] = field(default_factory=dict)
+    left_over: list[str] = field(default_factory=list)
 
     def check(self) -> None:
+        """Raise `InputError` if there are faults."""
         if self.faults:
-            raise InputError("\n".join(self.faults))
+            # Of advice that follows each dataset's faults, the last is enough.
+            raise InputError("\n".join(reversed(dict.fromkeys(reversed(self.faults)))))
 
     def __str__(self) -> str:
-        return "\n".join([*(f"{each.name}: {len(each.images):,} images" for each in self.datasets), *self.notes])
+        lines = [f"{kind + ':':8}{pattern}" for kind, patterns in self.patterns.items() for pattern in patterns]
+        for dataset in self.datasets:
+            lines += ["", f"{dataset.name}: {_counts(dataset)}"]
+            width = max((len(method.name) for method in dataset.methods), default=0)
+            for method in dataset.methods:
+                maps = sum(image in method.maps for image in dataset.images)
+                lines.append(f"  {method.name:{width}}  {maps:,} of {len(dataset.images):,} maps, in {method.folder}")
+        lines += ["", "Left over:" if self.left_over else "Nothing is left over."]
+        by_folder = defaultdict(list)
+        for path in self.left_over:
+            folder, file = os.path.split(path)
+            by_folder[folder].append(file)
+        for folder, files in by_folder.items():
+            lines.append(f"  {os.path.join(folder, some_of(files))}")
+        if self.notes:
+            lines += ["", *(f"Note: {note}" for note in self.notes)]
+        return "\n".join(map(printable, lines))
+
+
+def _counts(dataset: FoundDataset) -> str:
+    counts = [counted(len(dataset.masks), "mask")]
+    if dataset.groups:
+        counts[0] += f" in {counted(len(set(dataset.groups.values())), 'group')}"
+    if dataset.photos:
+        counts.append(counted(len(dataset.photos), "photo"))
+    counts.append(f"{counted(len(dataset.images), 'image')} to score")
+    if dataset.outside_headline:
+        counts.append(f"{len(dataset.outside_headline):,} of them outside the headline")
+    return ", ".join(counts)
 
 
 @dataclass

@@ -1,56 +1,31 @@
-"""Two published datasets that are not one folder of masks.
+"""What is particular to some published datasets.
 
-THUR15K has a folder for each keyword, with photos and masks together in its `Src`. SED2 has a folder for each image,
-with the photo in `src_color` and several people's annotations in `human_seg`.
+The 2015 benchmark keeps photos and masks together in `Imgs`, and THUR15K does in `<keyword>/Src`. SED2 has a folder for
+each image, with the photo in `src_color` and several people's annotations in `human_seg`. COD10K's test set has
+images with no object, which its papers do not score.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from visgauge._files.images import Image, read_image
-from visgauge._files.paths import listing
+from visgauge._files.trees import Tree
 from visgauge.errors import InputError, blaming
-from visgauge.saliency.data.pairing import image_files
 from visgauge.saliency.data.values import Mask, as_mask
 
+MASKS_OF_2015, MAPS_OF_2015, CUTS_OF_2015 = "imgs", "Saliency", "SalCut"
+KEYWORD_SOURCES = "Src"
 ANNOTATIONS, SOURCE_PHOTO = "human_seg", "src_color"
-_INNER = ("src", "saliency")
+_WITH_OBJECT, _WITHOUT_OBJECT = "COD10K-CAM-", "COD10K-NonCAM-"
 
 
-def keywords(folder: Path) -> list[str]:
-    """The keyword folders, if this is a dataset like THUR15K."""
-    files, folders = listing(folder)
-    if image_files(files):
-        return []
-    found = [name for name in folders if (folder / name / "Src").is_dir()]
-    if found or not folder.name.upper().startswith("THUR"):
-        return found
-    return [name for name in folders if image_files(listing(folder / name).files)]
-
-
-def nested_files(folder: Path, parts: Iterable[str]) -> dict[str, str]:
-    """The path within `folder` of each "keyword/file". With no keywords, that of each of the folder's own images."""
-    found = {} if parts else {name: name for name in image_files(listing(folder).files)}
-    for part in (part for part in parts if (folder / part).is_dir()):
-        files, folders = listing(folder / part)
-        named = [] if image_files(files) else [name for name in folders if name.lower() in _INNER]
-        inner = "/".join([part, *named[:1]])
-        found |= {f"{part}/{name}": f"{inner}/{name}" for name in image_files(listing(folder / inner).files)}
-    return found
-
-
-def annotated(folder: Path) -> list[str]:
-    """The images' folders, if this is a dataset like SED2."""
-    return [name for name in listing(folder).folders if (folder / name / ANNOTATIONS).is_dir()]
-
-
-def source_photo(folder: Path) -> Path:
-    if len(names := image_files(listing(folder / SOURCE_PHOTO).files)) != 1:
-        raise InputError(f"{folder / SOURCE_PHOTO}: must hold one photo, not {len(names)}")
-    return folder / SOURCE_PHOTO / names[0]
+def outside_headline(masks: Mapping[str, str]) -> set[str]:
+    """COD10K's images with no object, if they are among others that have one."""
+    outside = {image for image, file in masks.items() if _WITHOUT_OBJECT in file}
+    return outside if outside and any(_WITH_OBJECT in file for file in masks.values()) else set()
 
 
 def read_mask(path: str) -> Mask:
@@ -58,7 +33,7 @@ def read_mask(path: str) -> Mask:
     if not path.endswith(ANNOTATIONS):
         with blaming(path):
             return as_mask(*read_image(path))
-    images = [_read(os.path.join(path, name)) for name in image_files(listing(Path(path)).files)]
+    images = [_read(os.path.join(path, name)) for name in Tree()[Path(path)].files]
     if len({each.pixels.shape[:2] for each in images}) != 1:
         raise InputError(f"{path}: must hold annotations, all of one size")
     # SED's annotators painted each object in a pure colour over the grey photo.

@@ -1,0 +1,1 @@
+"""The steps of `finding`: guessing patterns from folders, and matching files strictly by them."""
