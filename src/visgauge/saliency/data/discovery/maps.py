@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from visgauge._files.images import JPEG_SUFFIXES
-from visgauge._files.outputs import read_journal
+from visgauge._files.journal import JOURNAL
 from visgauge._files.paths import distinct_names
 from visgauge._files.patterns import FIELDS, Pattern, Place, Places, given_places
 from visgauge.errors import InputError, some_of
@@ -200,7 +200,7 @@ def _doubt(search: Search, placed: Placed, labelled: Sequence[Placed], indices: 
     if more or level == placed.root_level or in_collection or placed.is_in_project_of(index) or not index.is_numbered:
         return None
     is_alone = len(search.tree[placed.path(level - 1)].folders) == 1
-    if is_alone and not _CHECKPOINT.search(placed.parts[level]) and not read_journal(placed.path(level)):
+    if is_alone and not _CHECKPOINT.search(placed.parts[level]) and not (placed.path(level) / JOURNAL).exists():
         return _method_or_dataset(placed, level, indices)
     return None
 
