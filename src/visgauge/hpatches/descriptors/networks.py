@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from visgauge._runtime.extras import optional
-from visgauge._runtime.networks import evaluating
+from visgauge._runtime.networks import evaluating, load_state, read_state
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
 from visgauge.hpatches.data.layouts import PATCH_SIDE
@@ -36,32 +36,20 @@ def learned(name: str, weights: Path | None) -> Any:
             raise InputError(f"its weights could not be downloaded; pass a file as --weights. ({error})") from None
     else:
         with blaming(weights):
-            stored = _read_weights(weights)
-            try:
-                module = _whitened_kernels(network, stored) if name == "mkd" else _filled(network, stored)
-            except (AttributeError, IndexError, KeyError, RuntimeError, TypeError) as error:
-                raise InputError(f"does not hold weights for {name}: {' '.join(repr(error).split())[:300]}") from None
+            module = _with_weights(name, network, read_state(weights))
     return module.to("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def _read_weights(path: Path) -> Any:
-    try:
-        if path.suffix.lower() == ".safetensors":
-            return import_module("kornia.core.safetensors").load_safetensors(path)
-        return import_module("torch").load(path, map_location="cpu", weights_only=True)
-    except OSError:
-        raise
-    except Exception:  # what a damaged checkpoint raises depends on where it is damaged
-        raise InputError("is damaged, or holds more than plain tensors; save only the state_dict") from None
-
-
-def _filled(network: Any, stored: Any) -> Any:
-    module = network(pretrained=False)
-    # DataParallel puts "module." before each name.
-    module.load_state_dict(
-        {key.removeprefix("module."): each for key, each in stored.get("state_dict", stored).items()}
-    )
-    return module
+def _with_weights(name: str, network: Any, stored: Any) -> Any:
+    with blaming(f"does not hold weights for {name}"):
+        if name != "mkd":
+            module = network(pretrained=False)
+            load_state(module, stored)
+            return module
+        try:
+            return _whitened_kernels(network, stored)
+        except (AttributeError, IndexError, KeyError, RuntimeError, TypeError) as error:
+            raise InputError(" ".join(repr(error).split())[:300]) from None
 
 
 def _whitened_kernels(network: Any, stored: Any) -> Any:
