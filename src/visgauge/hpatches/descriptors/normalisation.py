@@ -18,8 +18,18 @@ class Normalisation:
     """x -> W (x - mean), then sign(x) |x|^power, then unit length if `l2`. Balntas et al., CVPR 2017.
 
     With the covariance's eigenvectors U and eigenvalues v, W is diag(v + 1e-6)^-1/2 U' for "pca", U times that for
-    "zca", and the identity for "none". The smallest eigenvalues, which together make up the share `clip` of the sum,
-    are first raised to the next larger one. If `clip` is None, it is searched for on the training sequences.
+    "zca", and the identity for "none".
+
+    Attributes:
+        whitening: "zca", "pca" or "none".
+        clip: The smallest eigenvalues, which together make up this share of the sum, are first raised to the next
+            larger one. If it is None, it is searched for on the training sequences.
+        power: Above 0 and at most 1.
+        l2: Whether to end with unit length.
+
+    Example:
+        >>> print(Normalisation("zca", clip=0.25))
+        zca clip 0.25, power 0.5, unit length
     """
 
     whitening: str = "zca"
@@ -37,8 +47,12 @@ class Normalisation:
             raise InputError(f"The power must be above 0 and at most 1, not {self.power}.")
 
     def __str__(self) -> str:
-        whitening = "centred" if self.whitening == "none" else f"{self.whitening} clip {self.clip}"
-        return ", ".join([whitening, *[f"power {self.power}"] * (self.power != 1), *["unit length"] * self.l2])
+        steps = ["centred" if self.whitening == "none" else f"{self.whitening} clip {self.clip}"]
+        if self.power != 1:
+            steps.append(f"power {self.power}")
+        if self.l2:
+            steps.append("unit length")
+        return ", ".join(steps)
 
 
 class Moments(NamedTuple):
@@ -67,7 +81,9 @@ class Normaliser:
     """A normalisation, fitted to the moments of some training rows."""
 
     def __init__(self, settings: Normalisation, moments: Moments) -> None:
-        self.settings, self.width, self._mean = settings, len(moments.mean), moments.mean
+        self.settings = settings
+        self.width = len(moments.mean)
+        self._mean = moments.mean
         self._matrix = None
         if settings.whitening != "none":
             values, vectors = np.linalg.eigh(moments.scatter / moments.rows)

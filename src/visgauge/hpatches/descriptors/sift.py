@@ -14,6 +14,9 @@ _AREA = _SIDE * _SIDE
 _CELLS = 4
 _BINS = 8
 _CAP = 0.2
+# The last rows of pixels before the centres of the second and the third row of cells.
+_SECOND_CENTRE = 23
+_THIRD_CENTRE = 40
 # Rows are read a whole number of vectors wide. What spills over from the next row has no weight.
 _WIDE = 72
 _STRIDE = _AREA + _WIDE - _SIDE
@@ -111,14 +114,18 @@ def _pool_rows(magnitudes: Array, directions: Array, weights: Array, columns: Ar
     """Sum down each column of pixels, for each row of cells and each bin. A row lies in at most two rows of cells."""
     columns[:] = 0
     for row in range(_SIDE):
-        cell = (row > 23) + (row > 40)
+        cell = 0 if row <= _SECOND_CENTRE else 1 if row <= _THIRD_CENTRE else 2
         upper, lower = weights[cell, row], weights[cell + 1, row]
         start, target = np.uint64(row * _SIDE), np.uint64(cell * _BINS * _WIDE)
         for column in range(np.uint64(_WIDE)):
             magnitude, direction = magnitudes[start + column], directions[start + column]
             above, below = magnitude * upper, magnitude * lower
             for slot in range(_BINS):
-                gap = abs(direction) - np.float32(4) if slot == 4 else direction - np.float32(slot - 8 * (slot > 4))
+                # The bins are centred on 0, 1, 2, 3, then on both 4 and -4, then on -3, -2 and -1.
+                if slot == _BINS // 2:
+                    gap = abs(direction) - np.float32(slot)
+                else:
+                    gap = direction - np.float32(slot if slot < _BINS // 2 else slot - _BINS)
                 share = max(np.float32(1) - abs(gap), np.float32(0))
                 columns[target + column + np.uint64(slot * _WIDE)] += share * above
                 columns[target + column + np.uint64((slot + _BINS) * _WIDE)] += share * below
