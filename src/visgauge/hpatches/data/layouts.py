@@ -6,6 +6,10 @@ import numpy as np
 
 from visgauge.arrays import Array
 
+CITATION = (
+    'Balntas, Lenc, Vedaldi and Mikolajczyk, "HPatches: A benchmark and evaluation of handcrafted and learned local '
+    'descriptors", CVPR 2017'
+)
 PATCH_SIDE = 65
 LEVELS = ("easy", "hard", "tough")
 TARGETS = 5
@@ -34,6 +38,11 @@ class Layout:
     def rows(self, sequences: Array | int, patches: Array) -> Array:
         """The rows of some patches in the reference image."""
         return (self.starts.take(sequences) + patches).astype(np.int32, copy=False)
+
+    def in_all_images(self, sequence: int) -> Array:
+        """A sequence's rows, image after image."""
+        references = self.rows(sequence, np.arange(self.patches[sequence]))
+        return np.concatenate([self.in_image(references, image) for image in range(IMAGES)])
 
     def in_image(self, rows: Array, images: Array | int) -> Array:
         return rows + images * np.int32(self.total)
