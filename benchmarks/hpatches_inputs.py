@@ -10,8 +10,9 @@ import pyarrow.csv
 
 from benchmarks.timing import DATA, require
 from visgauge.hpatches import OFFICIAL_SPLITS
+from visgauge.hpatches.data.generation import generate_lists
 from visgauge.hpatches.data.layouts import STACKS
-from visgauge.hpatches.data.task_lists import LISTS, generate_lists
+from visgauge.hpatches.data.task_lists import LISTS
 
 TASKS = DATA / "hpatches" / "tasks"
 # Chosen so that the scores come out near SIFT's.

@@ -9,8 +9,8 @@ import numpy as np
 from visgauge import hpatches
 from visgauge.demo import photo
 from visgauge.hpatches import Split, TaskLists
+from visgauge.hpatches.data.generation import generate_lists
 from visgauge.hpatches.data.layouts import STACKS
-from visgauge.hpatches.data.task_lists import generate_lists
 
 PATCHES = {"i_one": 70, "v_three": 55, "v_two": 90}
 

@@ -16,6 +16,13 @@ app.command()(construction.build)
 
 Weights = Annotated[Path | None, typer.Option(metavar="FILE", help="A local file of weights for one learned built-in.")]
 Device = Annotated[str | None, typer.Option(metavar="NAME", help="Where networks run, such as cpu or cuda:1.")]
+Distance = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[METHOD=]NAME",
+        help="l2, l1 or hamming, for the methods that do not know their own; or for one method. Default: l2.",
+    ),
+]
 BatchSize = Annotated[int, typer.Option(metavar="N", help="Patches in one call of a network, or of your function.")]
 
 
@@ -36,9 +43,7 @@ def describe(
     split: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only an official split's test sequences. Default: all.")
     ] = None,
-    distance: Annotated[
-        str | None, typer.Option(metavar="NAME", help="l2, l1 or hamming, to record for your own descriptors.")
-    ] = None,
+    distance: Distance = None,
     weights: Weights = None,
     device: Device = None,
     batch_size: BatchSize = 250,
@@ -84,7 +89,7 @@ def evaluate(
         typer.Option(
             metavar="NAME",
             help="a, b, c, illum, view or full; a split defined in --task-lists; "
-            "or all: every sequence in the folder, with generated task lists.",
+            "or all: every sequence in the folder. All, and your split if it has no lists, get generated ones.",
         ),
     ] = "a",
     task_lists: Annotated[
@@ -94,9 +99,7 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="A,B", help="Some of verification, matching and retrieval. Default: all."),
     ] = None,
-    distance: Annotated[
-        str | None, typer.Option(metavar="NAME", help="l2, l1 or hamming. Default: the one a folder records, else l2.")
-    ] = None,
+    distance: Distance = None,
     normalise: Annotated[
         Literal["zca", "pca", "none"] | None,
         typer.Option(
@@ -112,6 +115,7 @@ def evaluate(
     weights: Weights = None,
     device: Device = None,
     batch_size: BatchSize = 250,
+    as_is: scoring.AsIs = False,
     format: scoring.Format = "table",
     out: scoring.Out = None,
     workers: scoring.WorkerCount = None,
@@ -138,6 +142,7 @@ def evaluate(
         weights=weights,
         device=device,
         batch_size=batch_size,
+        as_is=as_is,
         workers=workers,
         scheduler=scheduler,
         progress=True,

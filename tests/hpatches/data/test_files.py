@@ -17,9 +17,9 @@ CLEAN = hpatches.evaluate(STACKS, task_lists=LISTS).scores()
 
 
 @pytest.fixture(autouse=True)
-def short_spans(monkeypatch):
-    """So that these short task lists are read in several spans, as real ones are."""
-    monkeypatch.setattr(delimited, "_SPAN_SIZE", 500)
+def short_blocks(monkeypatch):
+    """So that these short files are read in several blocks, as real ones are."""
+    monkeypatch.setattr(delimited, "_BLOCK_SIZE", 500)
 
 
 SPELLINGS = {
@@ -160,22 +160,57 @@ def test_task_lists_read_the_same_however_they_are_spelt(tmp_path, kind):
     ("line", "message"),
     [
         (
-            "i_one,0,70,i_one,1,0",
-            r"i_one has 70 rows in ref, but row 152 of .*verif_pos_split-small.csv asks for patch 70",
+            "i_one,0,70,i_one,1,70",
+            r"i_one has 70 rows in ref, but row 151 of .*verif_pos_split-small.csv asks for patch 70",
         ),
-        ("i_one,0,1,v_two,1,90", r"v_two has 90 rows"),
-        ("i_one,0,-1,i_one,1,0", r"row 152 has idx1 = -1"),
-        ("i_one,0,1,i_one,6,1", r"row 152 has t2 = 6"),
+        ("i_one,0,1,v_two,1,1", r"row 151 joins different patches"),
+        ("i_one,0,1,i_one,1,2", r"row 151 joins different patches"),
+        ("i_one,3,1,i_one,3,1", r"row 151 joins a patch with itself"),
+        ("i_one,0,-1,i_one,1,0", r"row 151 has idx1 = -1"),
+        ("i_one,0,1,i_one,6,1", r"row 151 has t2 = 6"),
         ("i_other,0,1,i_one,1,1", r"not in split small: i_other"),
-        ("i_one,0,1.5,i_one,1,1", r"row 152, column 3: '1.5' is not a whole number"),
-        ("i_one,0,1,i_o", r"row 152 has 4 columns"),
+        ("i_one,0,1.5,i_one,1,1", r"row 151, column 3: '1.5' is not a whole number"),
+        ("i_one,0,1,i_o", r"row 151 has 4 columns"),
     ],
 )
 def test_a_faulty_task_list_is_named(tmp_path, line, message):
-    with (write_task_lists(tmp_path, LISTS) / "verif_pos_split-small.csv").open("a") as file:
-        file.write(line)
+    path = write_task_lists(tmp_path, LISTS) / "verif_pos_split-small.csv"
+    path.write_text("\n".join([*path.read_text().splitlines()[:-1], line]))
     with pytest.raises(InputError, match=message):
         hpatches.evaluate(STACKS, task_lists=tmp_path, split="small")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"verif_neg_inter": LISTS.lists["verif_neg_inter"][:30]}, "verif_neg_inter: has 30 pairs, but there are 150"),
+        ({"verif_pos": LISTS.lists["verif_pos"][:75]}, "verif_neg_intra: has 150 pairs, but there are 75"),
+        ({"verif_pos": LISTS.lists["verif_neg_intra"]}, "verif_pos: row 2 joins different patches"),
+        ({"verif_neg_intra": LISTS.lists["verif_pos"]}, "two different patches of one sequence"),
+        ({"verif_neg_intra": LISTS.lists["verif_neg_inter"]}, "swapped"),
+        ({"verif_neg_inter": LISTS.lists["verif_neg_intra"]}, "patches of two sequences"),
+        ({"retr_queries": np.array([[3, 0]])}, "row 2 has s = 3"),
+        ({"retr_queries": np.array([[0, 0.5]])}, "whole numbers"),
+    ],
+)
+def test_lists_that_would_give_a_wrong_score_are_refused(changes, message):
+    with pytest.raises(InputError, match=message):
+        hpatches.TaskLists(LISTS.split, LISTS.lists | changes)
+
+
+def test_a_few_false_negatives_are_kept_as_in_the_official_lists():
+    inter = np.concatenate([LISTS.lists["verif_pos"][:4], LISTS.lists["verif_neg_inter"][4:]])
+    lists = hpatches.TaskLists(LISTS.split, LISTS.lists | {"verif_neg_inter": inter})
+    assert hpatches.evaluate(STACKS, task_lists=lists).scores()["verification_map"] < CLEAN["verification_map"]
+
+
+def test_lists_that_are_misnamed_or_partly_there_do_not_give_way_to_generated_ones(tmp_path):
+    paths = sorted(write_task_lists(tmp_path, LISTS).glob("*.csv"))
+    for message, moved in (("lacks retr_distractors", paths[:1]), ("lists of no known split", paths[1:])):
+        for path in moved:
+            path.rename(path.with_name(path.name.replace("small", "smal")))
+        with pytest.raises(InputError, match=message):
+            hpatches.evaluate(STACKS, task_lists=tmp_path, split="small")
 
 
 def test_official_lists_are_recognised_and_cut_ones_are_labelled(data, tmp_path):

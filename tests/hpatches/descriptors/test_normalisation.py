@@ -86,3 +86,19 @@ def test_the_command(command, tmp_path):
     assert "Split all has no training sequences" in command(*arguments, "all", "--normalise", "zca").err
     assert "need --normalise" in command(*arguments, "small", "--clip", "0.1").err
     assert "from 0 to below 1" in command(*arguments, "small", "--normalise", "zca", "--clip", "25").err
+
+
+def test_an_own_split_without_lists_gets_generated_ones_and_is_normalised(command, tmp_path):
+    folder = samples.write_descriptors(tmp_path / "ours", ROWS, np.save, ".npy")
+    (tmp_path / "tasks/splits").mkdir(parents=True)
+    split = {"test": [*samples.PATCHES], "train": [*TRAINING]}
+    (tmp_path / "tasks/splits/splits.json").write_text(json.dumps({"mine": split}))
+    options = ["--task-lists", tmp_path / "tasks", "--split", "mine", "--normalise", "zca", "--clip", "0.1"]
+    finished = command("hpatches", "evaluate", folder, *options, "--format", "json")
+    assert "task lists are generated" in finished.err
+    result = hpatches.evaluate({"ours": ROWS}, split=Split("mine", **split), normalise=Normalisation(clip=0.1))
+    assert json.loads(finished.out) == result.records()
+    training = np.concatenate([ROWS[name].reshape(-1, 12) for name in TRAINING])
+    plain = {name: reference.normalised(ROWS[name], training, "zca", 0.1, 0.5, True) for name in samples.PATCHES}
+    # Normalised rows are held in float32, which swaps a few of these 18 million comparisons.
+    assert result.scores() == pytest.approx(hpatches.evaluate(plain, split="all").scores(), abs=1e-6)

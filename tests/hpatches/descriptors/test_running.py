@@ -1,5 +1,6 @@
 import json
 import sys
+import threading
 import tracemalloc
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from tests.hpatches import samples
 from visgauge import InputError, hpatches
+from visgauge._files.outputs import locked
 
 STACKS = samples.patches(counts={"i_one": 9, "v_three": 7, "v_two": 8})
 
@@ -83,7 +85,7 @@ def test_an_interrupted_run_is_not_scored_and_resumes(patches, tmp_path):
         hpatches.describe_folder(patches, Network(calls=1 + 16 + 5), tmp_path / "out")
     with pytest.raises(InputError, match="has not finished"):
         scores(tmp_path / "out")
-    [done] = hpatches.describe_folder(patches, Network(calls=1 + 32), tmp_path / "out")
+    [done] = hpatches.describe_folder(patches, Network(calls=1 + 4 + 32), tmp_path / "out")
     assert (done.written, done.reused) == (2, 1)
     hpatches.describe_folder(patches, Network(), tmp_path / "clean", workers=1)
     assert samples.contents(tmp_path / "out") == samples.contents(tmp_path / "clean")
@@ -106,6 +108,44 @@ def test_rows_of_two_recipes_are_never_scored_together(patches, tmp_path):
     hpatches.describe_folder(patches / "v_two", Network(0.5), tmp_path / "out")
     with pytest.raises(InputError, match=r"i_one: was described with other code, weights or settings"):
         scores(tmp_path / "out")
+
+
+class Picky(Network):
+    """Its gain acts only on the blocky patches of these tests, so no fixed probe shows a change."""
+
+    def __call__(self, patches):
+        rows = super().__call__(patches)
+        return rows if (patches[:, 0] == patches[:, 1]).all() else np.zeros_like(rows)
+
+
+@pytest.mark.parametrize("format", ["npy", "csv"])
+def test_rows_are_kept_only_if_real_patches_give_them_again(patches, tmp_path, format):
+    def written(network):
+        return hpatches.describe_folder(patches, network, tmp_path / "out", format=format)[0].written
+
+    assert [written(Picky()), written(Picky()), written(Picky(0.5)), written(Picky(0.5))] == [3, 0, 3, 0]
+    assert scores(tmp_path / "out") == scores(Picky(0.5), patches=patches)
+
+
+def test_a_hidden_change_never_leaves_old_rows_to_be_scored_with_new_ones(patches, tmp_path):
+    hpatches.describe_folder(patches, Picky(), tmp_path / "out")
+    hpatches.describe_folder(patches, Picky(0.5), tmp_path / "out", split=hpatches.Split("part", ["v_two"]))
+    with pytest.raises(InputError, match="i_one: was described with other code"):
+        scores(tmp_path / "out")
+    [done] = hpatches.describe_folder(patches, Picky(0.5), tmp_path / "out")
+    assert (done.written, done.reused) == (2, 1)
+    assert scores(tmp_path / "out") == scores(Picky(0.5), patches=patches)
+
+
+def test_a_second_writer_waits(patches, tmp_path):
+    second = threading.Thread(target=hpatches.describe_folder, args=(patches, "mstd", tmp_path / "out"))
+    with locked(tmp_path / "out/mstd"):
+        second.start()
+        second.join(0.5)
+        assert second.is_alive()
+        assert not list(tmp_path.rglob("*.npy"))
+    second.join()
+    assert len(list(tmp_path.rglob("*.npy"))) == 48
 
 
 @pytest.mark.parametrize("name", ["v_two/e1.npy", "v_two/e1.csv", "descriptor.json"])

@@ -1,16 +1,23 @@
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from tests.hpatches import reference
-from tests.hpatches.samples import changed, descriptors, task_lists
+from tests.hpatches.samples import changed, descriptors, patches, task_lists, write_descriptors
 from visgauge import InputError, Result, hpatches
+from visgauge.hpatches.data import generation
 from visgauge.hpatches.data.layouts import STACKS
+from visgauge.hpatches.descriptors import running
+from visgauge.hpatches.patch_benchmark import summary
+from visgauge.results.intervals import bootstrap
+from visgauge.results.merging import merge
 
 LISTS = task_lists()
 REAL = descriptors()
+MANY = descriptors(patches={"i_a": 900, "v_b": 900, "v_c": 900})
 BITS = changed(descriptors(width=24), lambda values: values > 0)
 PACKED = changed(BITS, lambda values: np.packbits(values, axis=-1))
 # The tables widen as later stacks arrive: from bits to bytes to fractions.
@@ -42,6 +49,12 @@ def test_the_mini_split_equals_the_official_tool_and_scikit_learn(data, command,
         rows = [row for row in csv.DictReader(file) if row["protocol"] == protocol]
     expected = {(row["method"], row["measure"], row["subset"]): float(row["value"]) for row in rows}
     assert len(expected) == 40
+    if protocol == "paper":
+        # The stored figure has the one pool that these lists fill, and then all their distractors six times.
+        for method, measure, subset in expected:
+            if measure == "retrieval_map_mean_of_pools":
+                whole = found[method, "retrieval_map", subset]
+                found[method, measure, subset] = (found[method, measure, subset] + 6 * whole) / 7
     assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-6)
 
 
@@ -64,7 +77,7 @@ def test_a_saved_result_is_rescored_on_a_subset(tmp_path, protocol, stacks):
 
 
 def test_binned_verification_stays_close_when_distances_are_many():
-    whole = hpatches.evaluate(descriptors(patches={"i_a": 900, "v_b": 900, "v_c": 900}), split="all")
+    whole = hpatches.evaluate(MANY, split="all")
     assert hpatches.subset(whole, ["v_b", "v_c"]).scores() == pytest.approx(whole.scores(subset="viewpoint"), abs=1e-4)
 
 
@@ -113,9 +126,9 @@ def test_only_the_named_tasks_run():
 
 
 def test_breakdowns_average_to_their_headline():
-    result = evaluate(REAL)
+    result = hpatches.evaluate(MANY, split="all")
     cells = [f"{level}/{kind}" for level in ("easy", "hard", "tough") for kind in ("intra", "inter")]
-    pools = [f"pool/{size}" for size in reference.POOLS]
+    pools = [f"pool/{size}" for size in reference.POOLS[:3]]
     verification = np.mean([result.scores(subset=cell)["verification_map"] for cell in cells])
     retrieval = np.mean([result.scores(subset=pool)["retrieval_map"] for pool in pools])
     assert verification == pytest.approx(result.scores()["verification_map"])
@@ -172,3 +185,125 @@ def test_methods_must_describe_the_same_patches():
     fewer = REAL | {"v_two": REAL["v_two"][:, :-1]}
     with pytest.raises(InputError, match=r"second/v_two/ref: has 89 rows, but first/v_two/ref has 90"):
         evaluate({"first": REAL, "second": fewer})
+
+
+def test_a_method_that_knows_its_distance_keeps_it_beside_one_that_does_not():
+    def bits(batch):
+        return np.packbits(batch[:, ::13, ::13].reshape(len(batch), -1) > 128, axis=1)
+
+    given = patches()
+    together = hpatches.evaluate([bits, "sift"], patches=given, split="all", distance="hamming")
+    assert [entry.details["distance"] for entry in together.entries] == ["hamming", "l2"]
+    assert together.scores("sift") == hpatches.evaluate("sift", patches=given, split="all").scores()
+    assert together.scores("bits") == hpatches.evaluate(bits, patches=given, split="all", distance="hamming").scores()
+
+
+def test_each_method_can_be_given_its_own_distance(command, tmp_path):
+    folders = [
+        write_descriptors(tmp_path / name, rows, np.save, ".npy") for name, rows in {"a": REAL, "b": PACKED}.items()
+    ]
+    options = ["--split", "all", "--format", "json", "--distance", "a=l1", "--distance", "b=hamming"]
+    records = json.loads(command("hpatches", "evaluate", *folders, *options).out)
+    assert records == hpatches.evaluate(folders, split="all", distance={"a": "l1", "b": "hamming"}).records()
+    assert {(each["method"], each["distance"]) for each in records} == {("a", "l1"), ("b", "hamming")}
+
+
+def test_patches_are_decoded_once_for_all_methods(monkeypatch):
+    decoded = []
+    monkeypatch.setattr(running, "as_patches", lambda stack: decoded.append(stack) or stack)
+    hpatches.evaluate(["mstd", "resz", "orb"], patches=patches(), split="all")
+    assert len(decoded) == 3 * len(STACKS)
+
+
+@pytest.mark.parametrize("word", ["int8", "uint16", "int32", "uint32", "int64", "uint64"])
+@pytest.mark.parametrize("form", ["memory", "csv"])
+def test_bits_score_the_same_in_any_word(tmp_path, word, form):
+    packed = changed(descriptors(width=64), lambda values: np.packbits(values > 0, axis=-1))
+    words = changed(packed, lambda values: values.view(word))
+    if form == "csv":
+        words = write_descriptors(tmp_path, words, lambda path, values: np.savetxt(path, values, "%d", ","))
+    assert evaluate(words, distance="hamming").scores() == evaluate(packed, distance="hamming").scores()
+    with pytest.raises(InputError, match="may be packed bits"):
+        evaluate(words)
+
+
+def test_bytes_and_bits_that_are_taken_for_each_other_are_implausible(command, tmp_path):
+    numbers = changed(descriptors(width=24), lambda values: np.clip(30 * values + 128, 0, 255).astype(np.uint8))
+    with pytest.raises(InputError, match=r"numbers: its rows seem to be numbers.*--distance numbers=l2\.\n.*--as-is"):
+        evaluate({"bits": PACKED, "numbers": numbers}, distance="hamming")
+    meant = evaluate({"bits": PACKED, "numbers": numbers}, distance="hamming", as_is=True)
+    assert meant.scores("numbers") == evaluate(numbers, distance="hamming").scores()
+
+    directions = np.random.default_rng(0).normal(size=(12, 1024))
+    wide = changed(MANY, lambda values: np.packbits(values @ directions > 0, axis=-1))
+    arguments = ["hpatches", "evaluate", write_descriptors(tmp_path / "wide", wide, np.save, ".npy"), "--split", "all"]
+    assert "wide: its rows seem to be packed bits" in command(*arguments).err
+    assert command(*arguments, "--as-is", "--out", tmp_path / "run").status == 0
+    assert Result.load(tmp_path / "run").settings["as_is"] is True
+    assert "as_is" not in evaluate(wide, distance="hamming").settings
+
+
+def test_random_bytes_are_merely_bad():
+    random = np.random.default_rng(0)
+    noise = changed(REAL, lambda values: random.integers(0, 256, (*values.shape[:2], 128), np.uint8))
+    for distance in (None, "hamming"):
+        assert evaluate({"one": noise, "two": noise}, distance=distance).scores("one")["matching_map"] < 0.02
+
+
+@pytest.mark.parametrize("protocol", hpatches.PROTOCOLS)
+def test_only_pools_that_exist_are_averaged_and_drawn(protocol):
+    result = hpatches.evaluate(MANY, split="all", protocol=protocol, tasks="retrieval")
+    curves = result.entry().curves
+    assert curves["retrieval_pool_size"].tolist() == [100, 500, 1000]
+    assert result.scores()["retrieval_map_mean_of_pools"] == pytest.approx(curves["retrieval_map"].mean())
+    assert result.measures["retrieval_map_mean_of_pools"].label == "Retrieval mAP, 3 pools"
+    assert "pool/5000" not in {score.subset for score in result.entry().scores}
+    assert hpatches.subset(result, MANY).scores() == pytest.approx(result.scores())
+
+
+def test_too_few_distractors_leave_no_mean_of_pools():
+    result = hpatches.evaluate(changed(REAL, lambda values: values[:, :20]), split="all", tasks="retrieval")
+    assert list(result.measures) == list(result.scores()) == list(bootstrap(result).measures) == ["retrieval_map"]
+
+
+def test_the_official_lists_fill_all_seven_pools(data):
+    rows = dict.fromkeys(hpatches.OFFICIAL_SPLITS["a"].test, np.random.default_rng(0).random((16, 2000, 2)))
+    result = hpatches.evaluate(rows, task_lists=data / "hpatches/tasks", tasks="retrieval")
+    assert result.measures["retrieval_map_mean_of_pools"].label == "Retrieval mAP, 7 pools"
+    short = evaluate(REAL, protocol="official-python")
+    assert short.measures["retrieval_map_mean_of_pools"].label == "Retrieval mAP, 7 pools (1 filled)"
+
+
+def test_a_protocol_object_works_wherever_a_name_does(tmp_path):
+    named = evaluate(BITS, protocol="official-python")
+    assert evaluate(BITS, protocol=hpatches.PROTOCOLS["official-python"]).records() == named.records()
+    mine = replace(hpatches.PROTOCOLS["official-python"], name="mine")
+    evaluate(BITS, protocol=mine).save(tmp_path)
+    result = Result.load(tmp_path)
+    expected = reference.scores(BITS, LISTS.lists, "official-python", "l2", ["i_one", "v_two"], pools=1)
+    assert hpatches.subset(result, ["i_one", "v_two"]).scores() == pytest.approx(expected)
+    assert bootstrap(result).measures.keys() == result.measures.keys()
+
+
+@pytest.mark.parametrize("protocol", hpatches.PROTOCOLS)
+def test_a_draw_scores_as_the_subset_of_its_sequences_does(protocol):
+    result = hpatches.evaluate(MANY, split="all", protocol=protocol)
+    drawn = summary.resampled(result, result.entry(), np.float32([[1, 2, 0]]))
+    for measure, expected in hpatches.subset(result, ["i_a", "v_b", "v_b"]).scores().items():
+        is_binned = measure in ("verification_map", "verification_auc")
+        assert drawn[measure] == pytest.approx([expected], abs=2e-3 if is_binned else 1e-12)
+
+
+def test_a_sequence_without_pairs_or_queries_has_no_score_alone():
+    own = {name: rows[rows[:, 0] > 0][:50] for name, rows in LISTS.lists.items() if name != "retr_distractors"}
+    result = hpatches.evaluate(REAL, task_lists=hpatches.TaskLists(LISTS.split, LISTS.lists | own))
+    alone = summary.resampled(result, result.entry(), np.eye(3))
+    assert [measure for measure, values in alone.items() if not np.isnan(values[0])] == ["matching_map"]
+    assert not np.isnan([values[1:] for values in alone.values()]).any()
+
+
+def test_results_of_other_generated_lists_do_not_merge(monkeypatch):
+    first = hpatches.evaluate({"first": REAL}, split="all")
+    monkeypatch.setattr(generation, "_SEED", 1)
+    with pytest.raises(InputError, match="task lists"):
+        merge([first, hpatches.evaluate({"second": REAL}, split="all")])

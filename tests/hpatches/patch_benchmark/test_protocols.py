@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, strategies
@@ -46,3 +48,19 @@ def test_average_precision_equals_the_reference(protocol, items):
 def test_a_faulty_list_is_refused(labels, options, message):
     with pytest.raises(InputError, match=message):
         average_precision(labels, **options)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"integration": "trapezoid"}, "not the settings of paper"),
+        ({"name": ""}, "needs a name"),
+        ({"name": "mine", "integration": "steps"}, "Did you mean 'step'"),
+        ({"name": "mine", "verification_ties": "listed"}, "Unknown verification_ties"),
+        ({"name": "mine", "retrieval_ties": "listed"}, "Unknown retrieval_ties"),
+        ({"name": "mine", "matching_mean_of": None}, "Unknown matching_mean_of"),
+    ],
+)
+def test_a_faulty_protocol_is_refused_when_it_is_made(changes, message):
+    with pytest.raises(InputError, match=message):
+        replace(PROTOCOLS["paper"], **changes)

@@ -1,4 +1,4 @@
-"""Reading delimited text, whichever separator it was saved with."""
+"""Reading large tables of delimited text, whichever separator they were saved with."""
 
 import codecs
 import re
@@ -13,8 +13,10 @@ from visgauge.errors import InputError
 
 _BLANK = b" \t\r\n,;"
 _LINE = re.compile(rb"[^\r\n]+")
+# A block must hold a whole row. Larger ones fall out of the cache.
+_BLOCK_SIZE = 2**20
+_ROWS_IN_BLOCK = 16
 _LARGEST_BLOCK = 2**31 - 1
-_SPAN_SIZE = 2**20
 
 
 class Text(NamedTuple):
@@ -36,27 +38,11 @@ def sniff(content: bytes) -> Text:
     line = first[0].decode(errors="replace")
     content = content[first.start() :]
     # Blanks beside a comma are padding, not separators.
-    separator = next((each for each in ";\t," if each in re.sub(r"\s*,\s*", ",", line.strip())), None)
+    unpadded = re.sub(r"\s+,\s*|,\s+", ",", line.strip())
+    separator = next((each for each in ";\t," if each in unpadded), None)
     if separator is None or (separator == "\t" and line.rstrip(" ").endswith("\t")):
         return Text(b"\n".join(b"\t".join(row.split()) for row in content.splitlines()), "\t", line.split())
-    return Text(content, separator, [cell.strip(' \t"') for cell in line.split(separator)])
-
-
-def spans(text: Text) -> list[slice]:
-    """Divide the rows below the header into runs of about a megabyte."""
-    starts = [_header_length(text)]
-    while stop := text.content.find(b"\n", starts[-1] + _SPAN_SIZE, -1) + 1:
-        starts.append(stop)
-    return list(map(slice, starts, [*starts[1:], None]))
-
-
-def excerpt(text: Text, span: slice) -> Text:
-    """The header and one run of rows."""
-    return text._replace(content=text.content[: _header_length(text)] + text.content[span])
-
-
-def _header_length(text: Text) -> int:
-    return next(_LINE.finditer(text.content)).end() + 1
+    return Text(content, separator, _cells(line, separator))
 
 
 def parse(text: Text, types: Mapping[int, pyarrow.DataType], *, has_header: bool) -> pyarrow.RecordBatch:
@@ -66,43 +52,68 @@ def parse(text: Text, types: Mapping[int, pyarrow.DataType], *, has_header: bool
     """
     names = [str(position) for position in range(len(text.first_row))]
     wanted = {names[position]: kind for position, kind in types.items()}
+    block_size = min(max(_BLOCK_SIZE, _ROWS_IN_BLOCK * sum(map(len, text.first_row))), _LARGEST_BLOCK)
+    # Arrow is a tenth faster when it need not look for quotes.
+    quote = '"' if b'"' in text.content else False
     try:
         table = csv.read_csv(
             pyarrow.py_buffer(text.content),
-            csv.ReadOptions(use_threads=False, block_size=_LARGEST_BLOCK, column_names=names, skip_rows=has_header),
-            csv.ParseOptions(delimiter=text.separator, invalid_row_handler=_skip_if_blank),
+            csv.ReadOptions(use_threads=False, block_size=block_size, column_names=names, skip_rows=has_header),
+            csv.ParseOptions(delimiter=text.separator, quote_char=quote, invalid_row_handler=_skip_if_blank),
             csv.ConvertOptions(
                 column_types=wanted, include_columns=list(wanted), null_values=["", " "], strings_can_be_null=True
             ),
         )
     except pyarrow.ArrowInvalid as error:
-        raise InputError(_reworded(str(error))) from None
-    table = table.drop_columns([name for name, kind in wanted.items() if kind == pyarrow.null()])
+        raise InputError(_first_fault(text, types, has_header) or f"cannot be read ({str(error)[:200]})") from None
+    if empty := [name for name, kind in wanted.items() if pyarrow.types.is_null(kind)]:
+        table = table.drop_columns(empty)
     if any(column.null_count for column in table.columns):
-        empty = np.array([column.is_null() for column in table.columns])
-        is_blank = empty.all(axis=0)
-        if len(gaps := np.argwhere((empty & ~is_blank).T)):
-            row, column = gaps[0]
-            raise InputError(f"row {row + 1 + has_header}, column {list(types)[column] + 1} is empty")
-        table = table.filter(~is_blank)
+        if fault := _first_fault(text, types, has_header):
+            raise InputError(fault)
+        table = table.drop_null()
     if not len(table):
         raise InputError("has no rows")
     return table.combine_chunks().to_batches()[0]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [cell.strip(' \t"') for cell in line.split(separator)]
 
 
 def _skip_if_blank(row: csv.InvalidRow) -> str:
     return "error" if row.text.encode().strip(_BLANK) else "skip"
 
 
-def _reworded(message: str) -> str:
-    """Arrow counts columns from 0, quotes whole rows, and speaks of its own types."""
-    if found := re.search(r"Row #(\d+): Expected (\d+) columns, got (\d+)", message):
-        return "row {0} has {2} columns, but the first has {1}".format(*found.groups())
-    if found := re.search(r"column #(\d+): Row #(\d+): .* to (\w+): invalid value ('.*')", message, re.DOTALL):
-        column, row, kind, value = found.groups()
-        if kind == "null":
-            return f"row {row} has a value in column {int(column) + 1}, but the first row has none there"
-        cause = "has a decimal comma" if re.fullmatch(r"'\s*[-+]?\d*,\d\S*'", value) else "is not a number"
-        cause = cause if kind == "double" else "is not a whole number"
-        return f"row {row}, column {int(column) + 1}: {value[:40]} {cause}"
-    return message[:200]
+def _first_fault(text: Text, types: Mapping[int, pyarrow.DataType], has_header: bool) -> str | None:
+    """Look for what Arrow refused. This is slow, but it can say where the fault is, and what."""
+    for row, line in enumerate(text.content.splitlines(), 1):
+        if (has_header and row == 1) or not line.strip(_BLANK + b'"'):
+            continue
+        cells = _cells(line.decode(errors="replace"), text.separator)
+        if len(cells) != len(text.first_row):
+            return f"row {row} has {len(cells)} columns, but the first has {len(text.first_row)}"
+        for column, kind in types.items():
+            cell = cells[column]
+            if pyarrow.types.is_null(kind):
+                if cell:
+                    return f"row {row} has a value in column {column + 1}, but the first row has none there"
+            elif not cell:
+                return f"row {row}, column {column + 1} is empty"
+            elif cause := _cell_fault(cell, kind):
+                return f"row {row}, column {column + 1}: {cell[:40]!r} {cause}"
+    return None
+
+
+def _cell_fault(cell: str, kind: pyarrow.DataType) -> str | None:
+    if pyarrow.types.is_integer(kind):
+        limits = np.iinfo(kind.to_pandas_dtype())
+        if not re.fullmatch(r"-?[0-9]{1,30}", cell):
+            return "is not a whole number"
+        return None if limits.min <= int(cell) <= limits.max else "is too large"
+    if pyarrow.types.is_floating(kind):
+        try:
+            float(cell)
+        except ValueError:
+            return "has a decimal comma" if re.fullmatch(r"[-+]?\d*,\d\S*", cell) else "is not a number"
+    return None

@@ -15,28 +15,39 @@ from pyarrow import csv
 from visgauge.arrays import Array, npy_bytes, read_npy
 from visgauge.errors import InputError, blaming
 from visgauge.hpatches.data import delimited
+from visgauge.hpatches.distances.choices import check_distance
 from visgauge.hpatches.distances.rows import check_width
 
 RECORD = "descriptor.json"
 SUFFIXES = (".csv", ".npy")
+_DIGITS_OF_BYTE = 3
+_LARGEST_EXACT = 2**53
 
 
 class Record(NamedTuple):
-    """`recipe` is a digest of the code, weights and settings, where Visgauge ran the descriptor."""
+    """`recipe` is a digest of the code, weights and settings, where Visgauge ran the descriptor.
+
+    `revision` counts the times that its rows changed although none of those did.
+    """
 
     distance: str | None = None
     recipe: str | None = None
+    revision: int = 0
 
 
 def read_record(folder: Path) -> Record:
     if not (folder / RECORD).exists():
         return Record()
     with blaming(folder / RECORD):
+        content = (folder / RECORD).read_bytes()
         try:
-            stored = json.loads((folder / RECORD).read_bytes())
-            return Record(*(None if stored.get(key) is None else str(stored[key]) for key in Record._fields))
-        except (ValueError, AttributeError):
+            stored = json.loads(content)
+            record = Record(stored.get("distance"), stored.get("recipe"), int(stored.get("revision", 0)))
+        except (ValueError, TypeError, AttributeError):
             raise InputError('must be a JSON object, such as {"distance": "hamming"}') from None
+        if record.distance is not None:
+            check_distance(str(record.distance))
+    return record
 
 
 def _as_csv(rows: Array) -> bytes:
@@ -57,11 +68,16 @@ def read_stack(path: Path) -> Array:
     cells = text.first_row if text.first_row[-1] else text.first_row[:-1]
     check_width(len(cells))
     _check_first_row(cells)
-    if all(cell.isdigit() for cell in cells):
+    if all(cell.isdecimal() and len(cell) <= _DIGITS_OF_BYTE for cell in cells):
         # Bytes, as SIFT and binary descriptors are, parse a quarter faster than doubles.
         with suppress(InputError):
             return _numbers(text, len(cells), pyarrow.uint8())
-    return _numbers(text, len(cells), pyarrow.float64())
+    numbers = _numbers(text, len(cells), pyarrow.float64())
+    if all(cell.lstrip("-").isdecimal() for cell in cells) and np.abs(numbers).max() > _LARGEST_EXACT:
+        # Doubles would lose the last bits of 64-bit words.
+        with suppress(InputError):
+            return _numbers(text, len(cells), pyarrow.int64() if numbers.min() < 0 else pyarrow.uint64())
+    return numbers
 
 
 def check_numbering(stacks: Array) -> None:
@@ -82,17 +98,30 @@ def _check_first_row(cells: list[str]) -> None:
         raise InputError("row 1, column 1 is empty; if that is a header row over an index column, save it without them")
     if not re.match(r"[-+]?(\.?\d|nan|inf)", cells[0], re.IGNORECASE):
         raise InputError(f"row 1 starts with {cells[0][:40]!r}, not a number; if it is a header row, remove it")
-    wholes, fractions = cells[::2], cells[1::2]
-    if (len(cells) > 2 and re.fullmatch(r"\d+ +[-+]?\d+", cells[1])) or (
-        all(fraction.isdigit() for fraction in fractions)
-        and any(re.match(r"0\d", fraction) for fraction in fractions)
-        and not any(re.match(r"0\d", whole) for whole in wholes)
-        and min(map(len, fractions)) > min(map(len, wholes))
-    ):
+    if _has_decimal_commas(cells):
         raise InputError("row 1 seems to have decimal commas; save the file with decimal points")
 
 
+def _has_decimal_commas(cells: list[str]) -> bool:
+    """Whether the commas that the row was cut at lie inside its numbers."""
+    # Spaces between the numbers leave cells such as "25 0".
+    if len(cells) > 2 and re.fullmatch(r"\d+ +[-+]?\d+", cells[1]):
+        return True
+    # Commas between them leave whole parts and fractions in turn, and only fractions start with a 0 that pads.
+    wholes, fractions = cells[::2], cells[1::2]
+    return (
+        _any_padded(fractions)
+        and not _any_padded(wholes)
+        and all(map(str.isdigit, fractions))
+        and min(map(len, fractions)) > min(map(len, wholes))
+    )
+
+
+def _any_padded(cells: list[str]) -> bool:
+    return bool(re.search(r",0\d", ",".join(["", *cells])))
+
+
 def _numbers(text: delimited.Text, width: int, kind: pyarrow.DataType) -> Array:
-    types = {column: kind if column < width else pyarrow.null() for column in range(len(text.first_row))}
+    types = dict.fromkeys(range(width), kind) | dict.fromkeys(range(width, len(text.first_row)), pyarrow.null())
     columns = delimited.parse(text, types, has_header=False)
     return np.asarray(columns.to_tensor(row_major=False))

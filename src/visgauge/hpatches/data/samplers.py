@@ -3,44 +3,48 @@
 import operator
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from visgauge._files.outputs import Job, check_apart
+from visgauge._files.outputs import Job, check_apart, locked
 from visgauge._files.paths import PathLike
 from visgauge._numerics.seeds import generator
-from visgauge._runtime.workers import Workers, threads
+from visgauge._runtime.workers import Workers, parallel
 from visgauge.arrays import Array, npy_bytes
 from visgauge.errors import InputError, choose, choose_several
-from visgauge.hpatches.data.layouts import IMAGES, LEVELS, REFERENCE, STACKS, TARGET_STACKS
+from visgauge.hpatches.data.layouts import IMAGES, LEVELS, PATCH_SIDE, REFERENCE, STACKS, TARGET_STACKS
 from visgauge.hpatches.data.patches import network_input
-from visgauge.hpatches.data.sources import Source, find_patches
+from visgauge.hpatches.data.sources import GivenPatches, Source, find_patches
 from visgauge.hpatches.data.splits import Split, known_splits
 
 _CACHED = "patches.npy"
 
 
+class _Options(TypedDict, total=False):
+    length: int
+    seed: int
+    levels: str | Iterable[str]
+    intra: float
+    side: int
+    cache: PathLike | None
+    workers: int | None
+
+
 class _Sampler:
     def __init__(
         self,
-        patches: Any,
+        patches: GivenPatches,
         split: str | Split = "a",
         *,
         length: int = 1_000_000,
         seed: int = 0,
         levels: str | Iterable[str] = LEVELS,
         intra: float = 0.5,
-        side: int = 65,
+        side: int = PATCH_SIDE,
         cache: PathLike | None = None,
         workers: int | None = None,
     ) -> None:
-        """Draw from a split's training sequences in `patches`, a folder or `{sequence: stacks}`.
-
-        An item depends only on `seed`, the epoch and its index. `intra` is the share of negatives that come from the
-        anchor's own sequence. Patches are resized to `side` and held in memory, or else memory-mapped from files that
-        are kept in the folder `cache`.
-        """
         if length < 1 or side < 1 or not 0 <= intra <= 1:
             raise InputError(
                 f"length and side must be at least 1 and intra from 0 to 1, not {length}, {side}, {intra}."
@@ -53,7 +57,7 @@ class _Sampler:
         split = split if isinstance(split, Split) else choose("split", split, known_splits(None))
         self.sequences = source.training_sequences(split, "training")
         self._files: list[Path] = []
-        with threads(workers) as pool:
+        with parallel(workers) as pool:
             if cache is None:
                 self._patches = [source.patches(name, side, pool) for name in self.sequences]
             else:
@@ -103,7 +107,9 @@ class _Sampler:
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker process maps the files again, and is not sent their content.
-        return vars(self) | ({"_patches": []} if self._files else {})
+        if self._files:
+            return vars(self) | {"_patches": []}
+        return vars(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -114,7 +120,25 @@ class _Sampler:
 class Triplets(_Sampler):
     """Each item is (anchor, positive, negative), as float32 in 0..1 of shape (1, side, side).
 
-    The anchor and the positive show one scene point in two different images, at one level of jitter.
+    The anchor and the positive show one scene point in two different images, at one level of jitter. An item depends
+    only on `seed`, the epoch and its index.
+
+    Args:
+        patches: A folder of sequences, or `{sequence: stacks}`.
+        split: Items come from its training sequences.
+        length: The number of items.
+        seed: Another seed gives other items.
+        levels: Some of "easy", "hard" and "tough".
+        intra: The share of negatives that come from the anchor's own sequence.
+        side: Patches are resized to this.
+        cache: A folder for decoded patches, which are then memory-mapped. Without it, they are held in memory.
+        workers: How many cores decode the patches. Default: all.
+
+    Example:
+        >>> patches = {"v_wall": np.zeros((16, 10, 65, 65), np.uint8)}
+        >>> anchor, positive, negative = Triplets(patches, Split("mine", test=[], train=["v_wall"]), side=32)[0]
+        >>> anchor.shape
+        (1, 32, 32)
     """
 
     def __getitem__(self, index: int) -> tuple[Array, ...]:
@@ -122,10 +146,24 @@ class Triplets(_Sampler):
 
 
 class Pairs(_Sampler):
-    """Each item is (first, second, label): a triplet's anchor with its positive and 1, or with its negative and 0."""
+    """Each item is (first, second, label): a triplet's anchor with its positive and 1, or with its negative and 0.
 
-    def __init__(self, patches: Any, split: str | Split = "a", *, positives: float = 0.5, **options: Any) -> None:
-        """`positives` is the share of matching pairs. The other options are those of `Triplets`."""
+    Args:
+        patches: A folder of sequences, or `{sequence: stacks}`.
+        split: Items come from its training sequences.
+        positives: The share of matching pairs.
+        **options: The other options of `Triplets`.
+
+    Example:
+        >>> patches = {"v_wall": np.zeros((16, 10, 65, 65), np.uint8)}
+        >>> first, second, label = Pairs(patches, Split("mine", test=[], train=["v_wall"]), positives=1)[0]
+        >>> first.shape, label
+        ((1, 65, 65), 1)
+    """
+
+    def __init__(
+        self, patches: GivenPatches, split: str | Split = "a", *, positives: float = 0.5, **options: Unpack[_Options]
+    ) -> None:
         if not 0 <= positives <= 1:
             raise InputError(f"The share of positives is from 0 to 1, not {positives}.")
         super().__init__(patches, split, **options)
@@ -142,6 +180,9 @@ def _cached(source: Source, sequence: str, side: int, folder: Path, workers: Wor
         raise InputError("A cache is for patches in a folder. These are in memory already.")
     check_apart(folder, [source.stacks[sequence][REFERENCE].parent])
     job = Job(folder, "cached patches", f"side {side}", source.digest(sequence))
+    # A finished cache may be read-only, and needs no lock.
     if not job.is_finished():
-        job.write({_CACHED: npy_bytes(source.patches(sequence, side, workers))})
+        with locked(folder):
+            if not job.is_finished():
+                job.write({_CACHED: npy_bytes(source.patches(sequence, side, workers))})
     return (folder / _CACHED).absolute()

@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from visgauge._files import images
-from visgauge._files.outputs import check_finished, file_digest, read_stamp
+from visgauge._files.journal import read_lines
+from visgauge._files.outputs import check_finished, file_digest
 from visgauge._files.paths import PathLike, absolute, distinct_names, given_folders, listing
 from visgauge._runtime.workers import SERIAL, Workers
 from visgauge.arrays import Array, as_array
@@ -18,9 +20,12 @@ from visgauge.hpatches.data.descriptor_files import SUFFIXES, Record, read_recor
 from visgauge.hpatches.data.layouts import PATCH_SIDE, REFERENCE, STACKS
 from visgauge.hpatches.data.patches import as_patches, resized
 from visgauge.hpatches.data.splits import Split
-from visgauge.hpatches.descriptors import Descriptor
 from visgauge.results import fingerprint
 
+# By sequence: an array for each stack's name, or all 16 in one array.
+Sequences: TypeAlias = Mapping[str, Mapping[str, ArrayLike] | ArrayLike]
+GivenPatches: TypeAlias = PathLike | Sequences
+GivenRows: TypeAlias = PathLike | Iterable[PathLike] | Sequences | Mapping[str, PathLike | Sequences]
 # A folder of descriptors must not pass for one of patches.
 _PATCH_SUFFIXES = tuple(suffix for suffix in images.SUFFIXES if suffix not in SUFFIXES)
 
@@ -29,14 +34,13 @@ _PATCH_SUFFIXES = tuple(suffix for suffix in images.SUFFIXES if suffix not in SU
 class Source:
     """Each stack is a path or an array; `stacks` is keyed by sequence, then by stack.
 
-    They are one method's rows, or else patches, which `descriptor` may turn into rows.
+    They are one method's rows, or else patches.
     """
 
     name: str
     folder: Path | None
     stacks: Mapping[str, Mapping[str, Any]]
     record: Record = field(default_factory=Record)
-    descriptor: Descriptor | None = None
 
     def __str__(self) -> str:
         return str(self.folder or self.name)
@@ -47,8 +51,7 @@ class Source:
 
     def anchored(self) -> "Source":
         """The same files, found from any working folder."""
-        if self.folder is None:
-            raise InputError(f"{self}: is in memory, but a cluster's workers read folders")
+        assert self.folder
         stacks = {name: {stack: absolute(path) for stack, path in own.items()} for name, own in self.stacks.items()}
         return replace(self, folder=absolute(self.folder), stacks=stacks)
 
@@ -75,7 +78,7 @@ class Source:
         return any(isinstance(each, Path) and each.suffix.lower() == ".csv" for each in self.stacks[sequence].values())
 
     def everything(self) -> Split:
-        return Split("all", tuple(sorted(self.stacks)))
+        return Split("all", sorted(self.stacks))
 
     def check_split(self, split: Split, others: Mapping[str, Split]) -> None:
         """Fail unless every test stack of the split is there. If sequences are missing, say which splits would fit."""
@@ -98,7 +101,7 @@ class Source:
                     f"{folder}: has {len(STACKS) - len(missing)} of the {len(STACKS)} stacks; "
                     f"missing: {some_of(missing)}"
                 )
-            if self.record.recipe and read_stamp(folder)["recipe"] not in (None, self.record.recipe):
+            if self.record.recipe and any(line.recipe != self.record.recipe for line in read_lines(folder).values()):
                 raise InputError(
                     f"{folder}: was described with other code, weights or settings than the latest sequences beside "
                     "it. Describe it again."
@@ -145,7 +148,7 @@ def find_sources(descriptors: Any, notes: list[str]) -> list[Source]:
     ]
 
 
-def find_patches(patches: Any) -> Source:
+def find_patches(patches: GivenPatches) -> Source:
     """Accept a folder of sequences, the folder of one sequence, or `{sequence: stacks}`."""
     if isinstance(patches, Mapping) and patches:
         return _in_memory("patches", patches, ("65", "65"))

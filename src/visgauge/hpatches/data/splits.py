@@ -1,8 +1,8 @@
 """The six official splits, and those that a folder of task lists defines."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,16 +11,35 @@ from visgauge.errors import InputError, blaming, choose
 
 @dataclass(frozen=True)
 class Split:
-    """`checksums` holds the git blob id of each official task list, and is empty for any other split."""
+    """The sequences to score on, and those to learn from.
+
+    Attributes:
+        name: What results and the files of task lists call it.
+        test: The sequences that are scored.
+        train: The sequences for fitting a normalisation, and for `Pairs` and `Triplets`.
+        checksums: The git blob id of each official task list. It is empty for any other split.
+
+    Example:
+        >>> Split("mine", test=["i_one", "v_two"], train=["v_three"])
+        Split(name='mine', test=('i_one', 'v_two'), train=('v_three',))
+    """
 
     name: str
-    test: tuple[str, ...]
-    train: tuple[str, ...] = ()
+    test: Sequence[str]
+    train: Sequence[str] = ()
     checksums: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        for role in ("test", "train"):
+            names = getattr(self, role)
+            are_names = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+            if not are_names or len(set(names)) < len(names):
+                raise InputError(f'split {self.name} needs a "{role}" list of sequence names, with no name twice')
+            object.__setattr__(self, role, tuple(names))
 
 
 OFFICIAL_SPLITS = {
-    name: Split(name, tuple(split["test"].split()), tuple(split["train"].split()), split["checksums"])
+    name: Split(name, split["test"].split(), split["train"].split(), split["checksums"])
     for name, split in json.loads(files(__package__).joinpath("official_splits.json").read_bytes())["splits"].items()
 }
 
@@ -34,14 +53,21 @@ def known_splits(task_lists: Path | None) -> dict[str, Split]:
         raise InputError(f"{task_lists}: no such folder of task lists")
     path = task_lists / "splits" / "splits.json"
     for name, split in _read(path).items() if path.exists() else ():
-        if name not in splits or set(split.test) != set(splits[name].test):
+        official = OFFICIAL_SPLITS.get(name)
+        if official and set(split.test) == set(official.test):
+            splits[name] = replace(official, train=split.train or official.train)
+        else:
             splits[name] = split
     return splits
 
 
-def choose_split(name: str, splits: Mapping[str, Split]) -> Split:
+def choose_split(given: str | Split, splits: Mapping[str, Split]) -> Split:
+    if isinstance(given, Split):
+        if not given.test:
+            raise InputError(f"Split {given.name} has no test sequences.")
+        return given
     try:
-        return choose("split", name, splits)
+        return choose("split", given, splits)
     except InputError as error:
         raise InputError(
             f"{error} Or pass all, or --task-lists DIR with the split in DIR/splits/splits.json."
@@ -56,11 +82,6 @@ def _read(path: Path) -> dict[str, Split]:
             raise InputError(f"is not JSON ({error})") from None
         if not isinstance(defined, dict) or not all(isinstance(split, dict) for split in defined.values()):
             raise InputError('must have the form {"split": {"test": ["sequence", ...]}}')
-        for name, split in defined.items():
-            if not (split.get("test") and _are_names(split["test"]) and _are_names(split.get("train", []))):
-                raise InputError(f'split {name} needs a "test" list of sequence names, with no name twice')
-    return {name: Split(name, tuple(split["test"]), tuple(split.get("train", ()))) for name, split in defined.items()}
-
-
-def _are_names(names: object) -> bool:
-    return isinstance(names, list) and all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+        if empty := [name for name, split in defined.items() if not split.get("test")]:
+            raise InputError(f'split {empty[0]} needs a "test" list of sequence names')
+        return {name: Split(name, split["test"], split.get("train", ())) for name, split in defined.items()}

@@ -1,4 +1,4 @@
-"""The lists of pairs, queries and distractors: read from the official layout, or generated from a fixed seed."""
+"""The lists of pairs, queries and distractors, and their files in the official layout."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -10,43 +10,69 @@ from pathlib import Path
 import numpy as np
 import pyarrow
 
-from visgauge._files.downloads import cache_folder, chunks
+from visgauge._files.downloads import cache_folder, fetched
 from visgauge._files.outputs import write_new
 from visgauge._files.paths import PathLike
-from visgauge._runtime.workers import Workers, threads
+from visgauge._runtime.workers import Workers, parallel
 from visgauge.arrays import Array
-from visgauge.errors import InputError, blaming, choose_several, some_of
-from visgauge.hpatches.data import delimited
-from visgauge.hpatches.data.layouts import IMAGES, IMBALANCE
+from visgauge.errors import InputError, blaming, choose, choose_several, some_of
+from visgauge.hpatches.data import delimited, list_checks
+from visgauge.hpatches.data.list_checks import PAIR_COLUMNS, PATCH_COLUMNS, SEQUENCE_COLUMNS
 from visgauge.hpatches.data.splits import Split, choose_split, known_splits
 
+NEGATIVES = {"intra": "verif_neg_intra", "inter": "verif_neg_inter"}
 LISTS = {
-    "verification": ("verif_pos", "verif_neg_intra", "verif_neg_inter"),
+    "verification": ("verif_pos", *NEGATIVES.values()),
     "matching": (),
     "retrieval": ("retr_queries", "retr_distractors"),
 }
-_PAIR_COLUMNS = ("s1", "t1", "idx1", "s2", "t2", "idx2")
-_PATCH_COLUMNS = ("s", "idx")
+COLUMNS = dict.fromkeys(LISTS["verification"], PAIR_COLUMNS) | dict.fromkeys(LISTS["retrieval"], PATCH_COLUMNS)
 # Their name as a download, and so their folder in the cache.
 TASK_LISTS = "hpatches-tasks"
 OFFICIAL_ADDRESS = (
     "https://raw.githubusercontent.com/hpatches/hpatches-benchmark/e0c993c7756d26129fef47f752f79e4cfe6681aa/tasks/"
 )
 _LARGEST_LIST = 2**27
-_SEED = 2017
-_OFFICIAL_PAIRS, _OFFICIAL_PATCHES = 1_000_000, 30_000
-_PAIRS_PER_PATCH = 20
 
 
 @dataclass(frozen=True, eq=False)
 class TaskLists:
-    """A split's lists as arrays with the official columns, each sequence given by its place in `sequences`."""
+    """A split's lists of pairs, queries and distractors. They are checked when they are made.
+
+    Attributes:
+        split: The split that they belong to.
+        lists: Arrays by the names of their files, such as `verif_pos` of shape (pairs, 6) and `retr_queries` of shape
+            (queries, 2). The columns are those of the files, with each sequence given by its place in `sequences`.
+        folder: Where they were read from.
+        altered: The lists that differ from the official ones of this split.
+        is_generated: Whether Visgauge draws them. `lists` is empty until the numbers of patches are known.
+
+    Example:
+        >>> split = Split("mine", test=("i_one", "v_two"))
+        >>> TaskLists(split, {"retr_queries": np.array([[0, 5]]), "retr_distractors": np.array([[1, 7]])}).sequences
+        ['i_one', 'v_two']
+    """
 
     split: Split
     lists: dict[str, Array] = field(repr=False)
     folder: Path | None = None
-    altered: tuple[str, ...] = ()  # the lists that differ from the official ones of this split
+    altered: tuple[str, ...] = ()
     is_generated: bool = False
+
+    def __post_init__(self) -> None:
+        if self.is_generated:
+            return
+        sequences = len(self.split.test)
+        for name, rows in self.lists.items():
+            with blaming(self.where(name)):
+                list_checks.check_ranges(rows, choose("task list", name, COLUMNS), sequences)
+        if "verif_pos" in self.lists:
+            with blaming(self.where("verif_pos")):
+                list_checks.check_positives(self.lists["verif_pos"])
+            for kind, name in NEGATIVES.items():
+                if name in self.lists:
+                    with blaming(self.where(name)):
+                        list_checks.check_negatives(self.lists[name], kind, len(self.lists["verif_pos"]), sequences)
 
     @property
     def sequences(self) -> list[str]:
@@ -56,14 +82,16 @@ class TaskLists:
         return [self.lists[name] for name in LISTS[task]]
 
     def only(self, tasks: Sequence[str]) -> "TaskLists":
-        names = [name for task in tasks for name in LISTS[task]]
+        names = _names(tasks)
         if missing := [name for name in names if name not in self.lists]:
             raise InputError(f"The task lists were read without {some_of(missing)}.")
+        if names == list(self.lists):
+            return self
         altered = tuple(name for name in self.altered if name in names)
         return replace(self, lists={name: self.lists[name] for name in names}, altered=altered)
 
     def where(self, name: str) -> str:
-        return str(_path(self.folder, name, self.split)) if self.folder else f"the generated list {name}"
+        return str(_path(self.folder, name, self.split)) if self.folder else f"the list {name}"
 
     def check_patches(self, patches: Array, source: object, workers: Workers) -> None:
         """Fail unless every listed patch exists. The kernels rely on this."""
@@ -82,18 +110,39 @@ class TaskLists:
 
 
 def read_task_lists(
-    folder: PathLike, split: str = "a", *, tasks: str | Iterable[str] | None = None, workers: int | None = None
+    folder: PathLike, split: str | Split = "a", *, tasks: str | Iterable[str] | None = None, workers: int | None = None
 ) -> TaskLists:
-    """Read a split's lists once, to pass as `task_lists` to many calls of `evaluate`."""
+    """Read a split's lists once, to pass as `task_lists` to many calls of `evaluate`.
+
+    Args:
+        folder: Laid out like the official `tasks` folder.
+        split: An official split's name, one in the folder's `splits/splits.json`, or a `Split`. If it is your own and
+            the folder has none of its lists, they will be generated.
+        tasks: Some of "verification", "matching" and "retrieval". Default: all.
+        workers: How many cores to use. Default: all.
+
+    Example:
+        >>> Path("tasks").mkdir()
+        >>> _ = Path("tasks/retr_queries_split-mine.csv").write_text("s,idx\\ni_one,5")
+        >>> _ = Path("tasks/retr_distractors_split-mine.csv").write_text("s,idx\\nv_two,7")
+        >>> lists = read_task_lists("tasks", Split("mine", test=("i_one", "v_two")), tasks="retrieval")
+        >>> lists.lists["retr_distractors"].tolist()
+        [[1, 7]]
+    """
     chosen = LISTS if tasks is None else choose_several("task", tasks, LISTS)
-    with threads(workers) as pool:
+    with parallel(workers) as pool:
         return read_lists(Path(folder), choose_split(split, known_splits(Path(folder))), list(chosen), pool)
 
 
 def read_lists(folder: Path | None, split: Split, tasks: Sequence[str], workers: Workers) -> TaskLists:
-    names = [name for task in tasks for name in LISTS[task]]
+    """Without a folder, official lists are fetched. A user's split that has no list at all gets generated ones."""
+    names = _names(tasks)
     if not names:
         return TaskLists(split, {})
+    if not split.checksums and not (folder and any(_path(folder, name, split).exists() for name in COLUMNS)):
+        if folder:
+            _check_no_lists_unused(folder, split)
+        return TaskLists(split, {}, is_generated=True)
     is_cached = folder is None
     if folder is None:
         try:
@@ -107,21 +156,31 @@ def read_lists(folder: Path | None, split: Split, tasks: Sequence[str], workers:
     if missing := [_path(folder, name, split).name for name in names if not _path(folder, name, split).exists()]:
         possible = [task for task, own in LISTS.items() if all(_path(folder, name, split).exists() for name in own)]
         raise InputError(f"{folder}: lacks {some_of(missing)}. Without them, pass --tasks {','.join(possible)}.")
-    read = {name: _read_list(folder, split, name, workers) for name in names}
+    read = dict(zip(names, workers.map(partial(_read_list, folder, split), names), strict=True))
     altered = tuple(name for name, (_, is_altered) in read.items() if is_altered)
     if altered and is_cached:
         raise InputError(f"{_path(folder, altered[0], split)}: has changed since it was fetched; delete it")
     return TaskLists(split, {name: rows for name, (rows, _) in read.items()}, folder, altered)
 
 
+def _check_no_lists_unused(folder: Path, split: Split) -> None:
+    """Lists that belong to no split were probably meant for this one, and must not give way to generated ones."""
+    known = {_path(folder, name, other) for name in COLUMNS for other in known_splits(folder).values()}
+    if strays := sorted(path.name for name in COLUMNS for path in folder.glob(f"{name}*") if path not in known):
+        raise InputError(
+            f"{folder}: has no list of split {split.name}, but lists of no known split: {some_of(strays)}. Name them "
+            f"like {_path(folder, 'verif_pos', split).name}, or move them away to have lists generated."
+        )
+
+
 def fetch_lists(split: Split, tasks: Sequence[str], folder: Path, source: str | None, *, progress: bool) -> Path:
     """Put an official split's lists in a folder, from an address or another folder, if their checksums are right."""
     base = (source or os.environ.get("VISGAUGE_TASKS_ADDRESS") or OFFICIAL_ADDRESS).rstrip("/")
-    for name in (name for task in tasks for name in LISTS[task]):
+    for name in _names(tasks):
         if not (path := _path(folder, name, split)).exists():
             given = f"{base}/{path.name}"
             if "://" in base:
-                content = b"".join(chunks(given, _LARGEST_LIST, progress=progress))
+                content = fetched(given, _LARGEST_LIST, progress=progress)
             else:
                 with blaming(given):
                     content = Path(given).read_bytes()
@@ -131,65 +190,33 @@ def fetch_lists(split: Split, tasks: Sequence[str], folder: Path, source: str | 
     return folder
 
 
-def generate_lists(split: Split, patches: Array) -> TaskLists:
-    """Draw lists in the manner of the official ones, but from all six images and with no false negatives."""
-    # Unlike the newer generators, this one's stream is frozen across NumPy releases.
-    random = np.random.RandomState(_SEED)
-    count = min(_OFFICIAL_PAIRS, _PAIRS_PER_PATCH * int(patches.sum()))
-
-    def draw(limits: Array | int) -> Array:
-        return (random.random_sample(count) * limits).astype(np.int32)
-
-    def another(values: Array, limits: Array | int) -> Array:
-        return (values + 1 + draw(limits - 1)) % limits
-
-    sequence, image = draw(len(patches)), draw(IMAGES)
-    patch, other_image = draw(patches[sequence]), another(image, IMAGES)
-    other_sequence = another(sequence, len(patches))
-    seconds = {
-        "verif_pos": (sequence, patch),
-        "verif_neg_intra": (sequence, another(patch, patches[sequence])),
-        "verif_neg_inter": (other_sequence, draw(patches[other_sequence])),
-    }
-    lists = {}
-    for name, (second, second_patch) in seconds.items():
-        pairs = np.array([sequence, image, patch, second, other_image, second_patch], np.int32).T
-        # A lone sequence has no inter negatives, and a lone patch no intra ones.
-        is_false = (patch == second_patch) if name == "verif_neg_intra" else (sequence == second)
-        lists[name] = pairs if name == "verif_pos" else pairs[~is_false]
-    everything = np.array([np.repeat(np.arange(len(patches)), patches), np.concatenate(list(map(np.arange, patches)))])
-    chosen = random.permutation(everything.T.astype(np.int32))[:_OFFICIAL_PATCHES]
-    lists["retr_queries"], lists["retr_distractors"] = np.split(chosen, [max(len(chosen) // 3, 1)])
-    return TaskLists(split, {name: _narrowest(rows) for name, rows in lists.items()}, is_generated=True)
+def narrowest(rows: Array) -> Array:
+    """In the smallest type that holds them. Negative numbers stay, to be refused."""
+    return rows if rows.min(initial=0) < 0 else rows.astype(np.min_scalar_type(rows.max(initial=0)))
 
 
-def _narrowest(rows: Array) -> Array:
-    return rows.astype(np.min_scalar_type(rows.max(initial=0)))
+def _names(tasks: Sequence[str]) -> list[str]:
+    return [name for task in tasks for name in LISTS[task]]
 
 
 def _path(folder: Path, name: str, split: Split) -> Path:
     return folder / f"{name}_split-{split.name}.csv"
 
 
-def _read_list(folder: Path, split: Split, name: str, workers: Workers) -> tuple[Array, bool]:
+def _read_list(folder: Path, split: Split, name: str) -> tuple[Array, bool]:
     """A list's rows, and whether the file differs from the official one of its name."""
-    path = _path(folder, name, split)
-    columns = _PAIR_COLUMNS if name in LISTS["verification"] else _PATCH_COLUMNS
+    path, columns = _path(folder, name, split), COLUMNS[name]
     with blaming(path):
         content = path.read_bytes()
         text = delimited.sniff(content)
-        parse = partial(_parse, _column_types(columns, text.first_row), columns, split)
-        parsed = workers.map(lambda span: parse(delimited.excerpt(text, span)), delimited.spans(text))
-        is_altered = name in split.checksums and _blob_id(content) != split.checksums[name]
-        try:
-            rows = np.hstack(list(parsed)).T
-        except InputError:
-            # A message about a span would count rows from the wrong place.
-            rows = parse(text).T
-        rows = _narrowest(rows)
-        if name == "verif_pos" and len(rows) < IMBALANCE:
-            raise InputError(f"has {len(rows)} pairs, but the imbalanced score takes a fifth of them")
-    return rows, is_altered
+        parsed = delimited.parse(text, _column_types(columns, text.first_row), has_header=True)
+        # DLPack, since `to_numpy` imports pandas wherever that is installed.
+        numbers = [
+            _places(values, split) if column in SEQUENCE_COLUMNS else np.from_dlpack(values)
+            for column, values in zip(columns, parsed.columns, strict=True)
+        ]
+    is_altered = name in split.checksums and _blob_id(content) != split.checksums[name]
+    return np.array(list(map(narrowest, numbers))).T, is_altered
 
 
 def _column_types(columns: Sequence[str], first_row: list[str]) -> dict[int, pyarrow.DataType]:
@@ -197,30 +224,16 @@ def _column_types(columns: Sequence[str], first_row: list[str]) -> dict[int, pya
     if any(header.count(column) != 1 for column in columns):
         raise InputError(f"must start with the header {','.join(columns)}, not {','.join(first_row)[:60]}")
     names = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
-    return {header.index(column): names if column[0] == "s" else pyarrow.int32() for column in columns}
+    return {header.index(column): names if column in SEQUENCE_COLUMNS else pyarrow.int32() for column in columns}
 
 
-def _parse(types: dict[int, pyarrow.DataType], columns: Sequence[str], split: Split, text: delimited.Text) -> Array:
-    parsed = delimited.parse(text, types, has_header=True)
-    return np.array([_checked(column, parsed[place], split) for place, column in enumerate(columns)])
-
-
-def _checked(column: str, values: pyarrow.Array, split: Split) -> Array:
-    # DLPack, since `to_numpy` imports pandas wherever that is installed.
-    if column[0] == "s":
-        place = {name: index for index, name in enumerate(sorted(split.test))}
-        names = [name.strip() for name in values.dictionary.to_pylist()]
-        if strangers := [name for name in names if name not in place]:
-            raise InputError(f"names sequences that are not in split {split.name}: {some_of(strangers)}")
-        return np.array([place[name] for name in names], np.int32).take(np.from_dlpack(values.indices).view(np.int32))
-    numbers = np.from_dlpack(values)
-    is_wrong = (numbers < 0) | (numbers >= IMAGES) if column[0] == "t" else numbers < 0
-    if is_wrong.any():
-        allowed = f"from 0 to {IMAGES - 1}" if column[0] == "t" else "from 0"
-        raise InputError(
-            f"row {is_wrong.argmax() + 2} has {column} = {numbers[is_wrong.argmax()]}, but it counts {allowed}"
-        )
-    return numbers
+def _places(values: pyarrow.DictionaryArray, split: Split) -> Array:
+    """The place of each named sequence among the split's."""
+    place = {name: index for index, name in enumerate(sorted(split.test))}
+    names = [name.strip() for name in values.dictionary.to_pylist()]
+    if strangers := [name for name in names if name not in place]:
+        raise InputError(f"names sequences that are not in split {split.name}: {some_of(strangers)}")
+    return narrowest(np.array([place[name] for name in names])).take(np.from_dlpack(values.indices).view(np.int32))
 
 
 def _blob_id(content: bytes) -> str:

@@ -1,8 +1,9 @@
 """Descriptors by name: the built-in ones, kornia's learned ones, and users' own."""
 
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from visgauge._files.paths import PathLike
 from visgauge._runtime.networks import is_module, weights_digest
@@ -12,6 +13,10 @@ from visgauge.hpatches.descriptors import binary, intensities, networks, sift
 from visgauge.hpatches.descriptors.contract import BATCH_SIZE, Descriptor
 
 __all__ = ["DESCRIPTORS", "Descriptor", "load_descriptor", "load_descriptors"]
+
+# A PyTorch module is a callable too, from tensors to tensors.
+GivenDescriptor: TypeAlias = str | Descriptor | Callable[[Any], Any]
+GivenDescriptors: TypeAlias = GivenDescriptor | Iterable[GivenDescriptor] | Mapping[str, GivenDescriptor]
 
 _HANDCRAFTED = {
     "mstd": (intensities.mean_and_deviation, "l2"),
@@ -31,12 +36,23 @@ DESCRIPTORS = (*_HANDCRAFTED, *networks.LEARNED)
 
 
 def load_descriptor(
-    descriptor: Any, *, weights: PathLike | None = None, device: str | None = None, batch_size: int = BATCH_SIZE
+    descriptor: GivenDescriptor,
+    *,
+    weights: PathLike | None = None,
+    device: str | None = None,
+    batch_size: int = BATCH_SIZE,
 ) -> Descriptor:
-    """Make a descriptor ready to run, from a built-in's name, "module:function", a function or a PyTorch module.
+    """Make a descriptor ready to run. A network that is loaded once can then be passed to many calls.
 
-    `weights` is a file for one of the learned built-ins. They run on `device`, by default a GPU if there is one.
-    Your own module stays where it is unless `device` is given.
+    Args:
+        descriptor: A built-in's name, "module:function", a function or a PyTorch module.
+        weights: A file for one of the learned built-ins.
+        device: Where a network runs. The built-in ones take a GPU if there is one, and yours stays where it is.
+        batch_size: The most patches in one call of a network or of your function.
+
+    Example:
+        >>> load_descriptor("orb").distance
+        'hamming'
     """
     if weights is not None and not _is_learned(descriptor):
         raise InputError(f"A file of weights is for one of {', '.join(networks.LEARNED)}. Load your own in its module.")
@@ -64,7 +80,9 @@ def load_descriptor(
     return Descriptor(name, on_patches, batch_size=batch_size, made_of=lambda: [*code, weights_digest(function)])
 
 
-def load_descriptors(given: Any, weights: PathLike | None, device: str | None, batch_size: int) -> list[Descriptor]:
+def load_descriptors(
+    given: GivenDescriptors, weights: PathLike | None, device: str | None, batch_size: int
+) -> list[Descriptor]:
     """Take one descriptor, a list, `{name: descriptor}`, or names with commas between them. "name=sift" renames."""
     named = named_methods(given)
     if not named:
@@ -81,5 +99,5 @@ def load_descriptors(given: Any, weights: PathLike | None, device: str | None, b
     return loaded
 
 
-def _is_learned(descriptor: Any) -> bool:
+def _is_learned(descriptor: object) -> bool:
     return isinstance(descriptor, str) and descriptor.lower() in networks.LEARNED

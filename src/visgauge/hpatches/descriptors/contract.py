@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from visgauge._runtime.plugins import one_at_a_time, users_code
 from visgauge.arrays import Array, as_array
 from visgauge.errors import InputError, blaming, counted
 from visgauge.hpatches.data.layouts import PATCH_SIDE
+from visgauge.hpatches.distances.choices import check_distance
 from visgauge.hpatches.distances.rows import check_width
 from visgauge.results import fingerprint
 
@@ -22,21 +23,37 @@ _CONTRACT = "A descriptor takes n patches and returns exactly one row of finite 
 
 @dataclass(frozen=True)
 class Descriptor:
-    """`function` takes uint8 patches of shape (n, 65, 65). Only one that `is_concurrent` is called from other threads.
+    """A descriptor that is ready to run.
 
-    `made_of` lists digests of its code and weights. `distance` is None where nobody has said which it is.
-    Rows that `is_packed` hold eight bits in each column.
+    Attributes:
+        name: What tables and folders call it.
+        function: Takes uint8 patches of shape (n, 65, 65), and gives rows of shape (n, width).
+        distance: "l2", "l1" or "hamming", or None where nobody has said which it is.
+        is_concurrent: Whether several threads may call the function at once.
+        is_packed: Whether each column holds eight bits.
+        batch_size: The most patches in one call.
+        made_of: Lists digests of its code and weights.
+
+    Example:
+        >>> corner = Descriptor("corner", lambda patches: patches[:, 0, :4], distance="l1")
+        >>> corner.rows(np.zeros((3, 65, 65), np.uint8)).shape
+        (3, 4)
     """
 
     name: str
-    function: Callable[[Array], Any] = field(repr=False)
+    function: Callable[[Array], ArrayLike] = field(repr=False)
     distance: str | None = None
     is_concurrent: bool = False
     is_packed: bool = False
     batch_size: int = BATCH_SIZE
     made_of: Callable[[], Sequence[str]] = field(default=tuple, repr=False)
 
+    def __post_init__(self) -> None:
+        if self.distance is not None:
+            check_distance(self.distance)
+
     def rows(self, patches: Array) -> Array:
+        """One checked row for each patch."""
         with blaming(self.name):
             starts = range(0, len(patches), self.batch_size)
             parts = [self._batch(patches[start : start + self.batch_size]) for start in starts]
@@ -51,6 +68,7 @@ class Descriptor:
         """A digest that changes with the code, the weights or the settings.
 
         A function can take those from anywhere, so its answers to some fixed patches are part of the digest.
+        An equal digest is no proof that it is unchanged.
         """
         with blaming(self.name):
             answers = self._batch(_probes())

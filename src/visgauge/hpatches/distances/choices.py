@@ -21,7 +21,7 @@ def choose_distances(given: GivenDistances, known: Mapping[str, str | None]) -> 
     A distance with a method's name always holds for that method. One without a name is for the methods that do not
     know theirs. If all of them know, it can only be meant to choose between l2 and l1, and does that.
     """
-    general, named = _parsed(given)
+    general, named = parse_distances(given)
     for method in named:
         choose("method", method, known)
     others = {method: own for method, own in known.items() if method not in named}
@@ -39,7 +39,7 @@ def choose_distances(given: GivenDistances, known: Mapping[str, str | None]) -> 
     return {**known, **dict.fromkeys(takers, general), **named}
 
 
-def _parsed(given: GivenDistances) -> tuple[str | None, dict[str, str]]:
+def parse_distances(given: GivenDistances) -> tuple[str | None, dict[str, str]]:
     """The distance without a name, and those with one."""
     if isinstance(given, Mapping):
         return None, {str(method): check_distance(distance) for method, distance in given.items()}

@@ -8,36 +8,39 @@ import numpy as np
 from visgauge._runtime.workers import Workers
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
-from visgauge.hpatches.data.descriptor_files import Record
 from visgauge.hpatches.data.layouts import REFERENCE, STACKS
 from visgauge.hpatches.data.sources import Source
 from visgauge.hpatches.data.splits import Split
-from visgauge.hpatches.data.task_lists import LISTS, generate_lists
+from visgauge.hpatches.data.task_lists import TaskLists
 from visgauge.hpatches.descriptors.normalisation import Moments, Normalisation, Normaliser
-from visgauge.hpatches.patch_benchmark.loading import Loader, normalised_distance
+from visgauge.hpatches.patch_benchmark.loading import Loader, Method, Table, all_stacks, normalised_distance
 from visgauge.hpatches.patch_benchmark.protocols import Protocol
-from visgauge.hpatches.patch_benchmark.scoring import possible_tasks, score
+from visgauge.hpatches.patch_benchmark.scoring import Scorer, possible_tasks
+from visgauge.hpatches.patch_benchmark.summary import TASKS
 
 CLIPS = (0.0, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4)
 _ONE_HELD_OUT_IN = 6
+# The 16 stacks divide evenly into so many tasks.
+_PARTS = 4
 
 
 def fit(
-    source: Source,
+    table: Table,
     split: Split,
     settings: Normalisation,
-    distance: str,
     protocol: Protocol,
     workers: Workers,
     notes: list[str],
 ) -> Normaliser:
     """Fit to all 16 stacks of every training sequence. A search fits to most of them and scores on the others."""
+    method = replace(table.method, distance=table.distance)
+    source = method.source
     sequences = sorted(split.train)
     held_out = _held_out(sequences) if settings.clip is None and settings.whitening != "none" else []
     kept: dict[str, dict[str, Array]] = {}
     totals: dict[bool, Moments] = {}
     for sequence in workers.track(sequences, len(sequences), f"Fitting {source.name}"):
-        stacks = Loader(source, [sequence], distance, workers).columns()
+        stacks = all_stacks(method, sequence, workers)
         with blaming(source.where(sequence, REFERENCE)):
             moments = reduce(Moments.merged, workers.stream(Moments.of, _in_parts(stacks)))
             if totals and len(moments.mean) != (width := len(next(iter(totals.values())).mean)):
@@ -49,7 +52,7 @@ def fit(
         if is_held:
             kept[sequence] = dict(zip(STACKS, stacks, strict=True))
     if held_out:
-        validation = Source(source.name, None, kept, Record(normalised_distance(distance)))
+        validation = Method(Source(source.name, None, kept), normalised_distance(table.distance))
         settings = _search(validation, settings, totals[False], protocol, workers)
         notes.append(
             f"{source.name}: the clipping value {settings.clip} scored best on {len(held_out)} held out of the "
@@ -59,18 +62,22 @@ def fit(
 
 
 def _search(
-    validation: Source, settings: Normalisation, moments: Moments, protocol: Protocol, workers: Workers
+    validation: Method, settings: Normalisation, moments: Moments, protocol: Protocol, workers: Workers
 ) -> Normalisation:
     """As in the paper's search, the three tasks count equally, each relative to its own best."""
-    split, quiet = validation.everything(), replace(workers, progress=False)
-    loader = Loader(validation, split.test, None, quiet)
-    lists = generate_lists(split, loader.layout.patches)
-    tasks = possible_tasks(lists, list(LISTS), False, [])
-    trials, headlines = [replace(settings, clip=clip) for clip in CLIPS], []
-    for trial in workers.track(trials, len(trials), f"Searching for the clipping value of {validation.name}"):
-        scores = score(validation, loader, Normaliser(trial, moments), lists, tasks, protocol, quiet, []).scores
-        headlines.append([each.value for each in scores if each.subset == "all" and each.measure.endswith("_map")])
-    return trials[(headlines / np.max(headlines, axis=0).clip(min=1e-12)).mean(axis=1).argmax()]
+    quiet = replace(workers, progress=False)
+    lists = TaskLists(validation.source.everything(), {}, is_generated=True)
+    tasks = possible_tasks(lists, list(TASKS), False, [])
+    loader = Loader([validation], lists.sequences, quiet)
+    scorer = Scorer(lists, tasks, protocol, loader.tables[0], quiet)
+    trials = [replace(settings, clip=clip) for clip in CLIPS]
+    headlines = []
+    for trial in workers.track(trials, len(trials), f"Searching for the clipping value of {validation.source.name}"):
+        [entry] = scorer.score(loader, [Normaliser(trial, moments)], quiet, [], as_is=False)
+        scores = {score.measure: score.value for score in entry.scores if score.subset == "all"}
+        headlines.append([scores[TASKS[task].measures[0]] for task in tasks])
+    relative = np.divide(headlines, np.max(headlines, axis=0).clip(min=np.finfo(float).tiny))
+    return trials[relative.mean(axis=1).argmax()]
 
 
 def _held_out(sequences: list[str]) -> list[str]:
@@ -82,4 +89,4 @@ def _held_out(sequences: list[str]) -> list[str]:
 
 
 def _in_parts(stacks: Array) -> list[Array]:
-    return np.split(stacks.reshape(-1, stacks.shape[2]), 4)
+    return np.split(stacks.reshape(-1, stacks.shape[2]), _PARTS)

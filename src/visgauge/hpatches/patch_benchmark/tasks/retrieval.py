@@ -1,96 +1,137 @@
 """Patch retrieval: a reference patch looks for its five counterparts in a pool of distractors."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from visgauge._runtime.workers import Workers
 from visgauge.arrays import Array
 from visgauge.errors import InputError
-from visgauge.hpatches.data.layouts import IMAGES, LEVELS, TARGETS, Layout, groups
+from visgauge.hpatches.data.layouts import IMAGES, LEVELS, TARGETS, Layout
 from visgauge.hpatches.data.task_lists import TaskLists
 from visgauge.hpatches.distances.search import Search
 from visgauge.hpatches.distances.spaces import Space
-from visgauge.hpatches.patch_benchmark.protocols import Protocol
-from visgauge.hpatches.patch_benchmark.tasks import Cell, Measured
-from visgauge.hpatches.patch_benchmark.tasks.ranking import Ranking, precision_sum, tie_gap
+from visgauge.hpatches.patch_benchmark.protocols import OFFICIAL_PYTHON, Protocol
+from visgauge.hpatches.patch_benchmark.ranking import Ranking, precision_sum, tie_gap
+from visgauge.hpatches.patch_benchmark.tasks import Cell, Kept, Measured, Pools, Scope, Task
+from visgauge.results.statistics import ratio_or_nan
 
 POOL_SIZES = (100, 500, 1000, 5000, 10000, 15000, 20000)
+ALL_POOLS = Pools(len(POOL_SIZES), len(POOL_SIZES))
+# A query's own sequence is taken out of its pool, which leaves even the largest official one a few percent short.
+_FILLED_SHARE = 0.9
 
 
-class Retrieval:
-    """Distractors are reference patches and the same at every level, so one pass over them serves all three."""
+def pools_of(lists: TaskLists, protocol: Protocol) -> Pools:
+    """A pool is filled if the list is long enough for it, and every query keeps nine tenths of it."""
+    queries, distractors = lists.of("retrieval")
+    own = np.bincount(distractors[:, 0], minlength=len(lists.sequences))
+    fewest = len(distractors) - own[queries[:, 0]].max()
+    needed = np.array(POOL_SIZES) - TARGETS
+    filled = int(np.count_nonzero((needed <= len(distractors)) & (_FILLED_SHARE * needed <= fewest)))
+    # On lists that the official tool could be given, its protocol gives its number, which counts the short pools too.
+    follows_tool = protocol == OFFICIAL_PYTHON and not lists.is_generated
+    return Pools(filled, len(POOL_SIZES) if follows_tool else filled)
 
-    def __init__(self, task_lists: TaskLists, layout: Layout, protocol: Protocol, workers: Workers) -> None:
-        self._layout, self._protocol, self._workers = layout, protocol, workers
-        queries, distractors = task_lists.of("retrieval")
-        self._owners, patches = np.concatenate([queries, distractors]).T
-        self._rows = layout.rows(self._owners, patches)
-        self._is_query = np.arange(len(self._rows)) < len(queries)
-        for sequence in np.unique(queries[:, 0]):
-            if (distractors[:, 0] == sequence).all():
+
+class _Positives(NamedTuple):
+    """Each query's sorted distances to its five positives, and the `worth` of the space that they were found in."""
+
+    distances: Array
+    worth: float
+
+
+class Retrieval(Task[_Positives]):
+    """AP of a query's five positives in a pool, with recall measured against five. Balntas et al., CVPR 2017.
+
+    A pool of size k is the positives and the first k - 5 distractors from other sequences. Distractors are reference
+    patches and the same at every level, so one pass over them serves all three.
+    """
+
+    measures = ("retrieval_map", "retrieval_map_mean_of_pools")
+
+    def __init__(self, lists: TaskLists, layout: Layout, scope: Scope, workers: Workers) -> None:
+        super().__init__(lists, layout, scope, workers)
+        queries, distractors = lists.of("retrieval")
+        self._queries = layout.rows(*queries.T)
+        self._rows = np.concatenate([self._queries, layout.rows(*distractors.T)])
+        # For each sequence, the places in `_rows` of its queries and of their distractors.
+        self._places = []
+        for sequence, name in enumerate(lists.sequences):
+            own = np.flatnonzero(queries[:, 0] == sequence)
+            others = len(queries) + np.flatnonzero(distractors[:, 0] != sequence)
+            if len(own) and not len(others):
                 raise InputError(
-                    f"{task_lists.where('retr_distractors')}: has no distractor from a sequence other than "
-                    f"{task_lists.sequences[sequence]}, whose queries could not fail"
+                    f"{lists.where('retr_distractors')}: has no distractor from a sequence other than {name}, "
+                    "whose queries could not fail"
                 )
-        self._to_positives: list[tuple[Array, float]] = []
+            self._places.append((own.astype(np.int32), others.astype(np.int32)))
 
-    def add(self, level: Space) -> None:
-        queries = self._rows[self._is_query]
-        distances = [level.between(queries, self._layout.in_image(queries, image)) for image in range(1, IMAGES)]
-        self._to_positives.append((np.sort(np.transpose(distances)), level.worth))
-        self._last_level = level
+    def measure(self, space: Space, workers: Workers) -> _Positives:
+        positives = [self._layout.in_image(self._queries, image) for image in range(1, IMAGES)]
+        distances = list(workers.map(partial(space.between, self._queries), positives))
+        return _Positives(np.sort(np.transpose(distances)), space.worth)
 
-    def finish(self) -> Measured:
-        space = self._last_level
-        to_positives = np.stack([found * (worth / space.worth) for found, worth in self._to_positives], axis=1)
-        jobs = []
-        for sequence in range(len(self._layout.patches)):
-            is_own = self._owners == sequence
-            queries = np.flatnonzero(is_own & self._is_query).astype(np.int32)
-            jobs.append((queries, to_positives[queries], np.flatnonzero(~is_own & ~self._is_query).astype(np.int32)))
-        sums, gaps = zip(
-            *self._workers.map(partial(_retrieve, self._protocol, Search(space, self._rows)), jobs), strict=True
-        )
-        kept = {"retrieval_ap_sums": np.array(sums), "retrieval_queries": np.array([len(job[0]) for job in jobs])}
+    def finish(self, levels: list[_Positives], last: Space, workers: Workers) -> Measured:
+        to_positives = np.stack([level.distances * (level.worth / last.worth) for level in levels], axis=1)
+        retrieved = workers.map(partial(self._retrieve, Search(last, self._rows), to_positives), self._places)
+        sums, gaps = zip(*retrieved, strict=True)
+        queries = [len(own) for own, _ in self._places]
+        kept = {"retrieval_ap_sums": np.array(sums), "retrieval_queries": np.array(queries)}
         return Measured(kept, sum(gaps) / len(to_positives))
 
+    @staticmethod
+    def averages(kept: Kept, weights: Array, scope: Scope) -> dict[str, Array]:
+        by_pool = _by_pool(kept, weights)
+        averages = {"retrieval_map": by_pool[..., -1]}
+        if scope.pools.averaged:
+            averages["retrieval_map_mean_of_pools"] = by_pool[..., : scope.pools.averaged].mean(axis=-1)
+        return averages
 
-def _retrieve(protocol: Protocol, search: Search, job: tuple[Array, Array, Array]) -> tuple[Array, float]:
-    """Sum the APs of one sequence's queries, by level and by pool size; the last pool holds every distractor.
+    @staticmethod
+    def cells(kept: Kept, scope: Scope) -> Iterator[Cell]:
+        for group, members in scope.members().items():
+            if not (queries := int(members @ kept["retrieval_queries"])):
+                continue
+            for measure, [by_level] in Retrieval.averages(kept, members[np.newaxis], scope).items():
+                yield Cell(measure, group, by_level, queries)
+            if group == "all":
+                [by_pool] = _by_pool(kept, members[np.newaxis])
+                for index, size in enumerate(POOL_SIZES[: scope.pools.filled]):
+                    yield Cell("retrieval_map", f"pool/{size}", by_pool[:, index], queries)
 
-    A pool of size k is the five positives and the first k - 5 distractors from other sequences, or all of those if
-    there are fewer. Recall is measured against five. Balntas et al., CVPR 2017.
-    """
-    rows, to_positives, distractors = job
-    if not len(rows):
-        return np.zeros((len(LEVELS), len(POOL_SIZES) + 1)), 0.0
-    thresholds = to_positives.reshape(len(rows), -1)
-    ends = [0, *(size - TARGETS for size in POOL_SIZES), None]
-    added = [search.count_closer(rows, distractors[start:stop], thresholds) for start, stop in pairwise(ends)]
-    counts = np.cumsum(added, axis=0).reshape(-1, *to_positives.shape, 2)
-    positives_through = (to_positives[..., None, :] <= to_positives[..., None]).sum(axis=-1)
-    ranking = Ranking(counts[..., 0], counts[..., 1], positives_through)
-    sums = precision_sum(ranking, protocol.integration, protocol.retrieval_ties).sum(axis=1).T / TARGETS
-    whole_pool = Ranking(counts[-1, ..., 0], counts[-1, ..., 1], positives_through)
-    return sums, float(tie_gap(whole_pool).mean(axis=1).sum()) / TARGETS
+    @staticmethod
+    def curves(kept: Kept, scope: Scope) -> dict[str, Array]:
+        filled = scope.pools.filled
+        if not filled or not kept["retrieval_queries"].any():
+            return {}
+        [by_pool] = _by_pool(kept, np.ones((1, len(scope.sequences))))
+        return {"retrieval_pool_size": np.array(POOL_SIZES[:filled]), "retrieval_map": by_pool[:, :filled]}
+
+    def _retrieve(self, search: Search, to_positives: Array, places: tuple[Array, Array]) -> tuple[Array, float]:
+        """Sum the APs of one sequence's queries, by level and by pool. A last pool holds every distractor."""
+        protocol = self._scope.protocol
+        queries, distractors = places
+        if not len(queries):
+            return np.zeros((len(LEVELS), len(POOL_SIZES) + 1)), 0.0
+        own = to_positives[queries]
+        thresholds = own.reshape(len(queries), -1)
+        ends = [0, *(size - TARGETS for size in POOL_SIZES), None]
+        added = [search.count_closer(queries, distractors[start:stop], thresholds) for start, stop in pairwise(ends)]
+        counts = np.cumsum(added, axis=0).reshape(-1, *own.shape, 2)
+        positives_through = (own[..., None, :] <= own[..., None]).sum(axis=-1)
+        ranking = Ranking(counts[..., 0], counts[..., 1], positives_through)
+        sums = precision_sum(ranking, protocol.integration, protocol.retrieval_ties).sum(axis=1).T / TARGETS
+        if protocol.retrieval_ties == "grouped":
+            return sums, 0.0
+        whole_pool = Ranking(counts[-1, ..., 0], counts[-1, ..., 1], positives_through)
+        return sums, float(tie_gap(whole_pool).mean(axis=1).sum()) / TARGETS
 
 
-def cells(per_sequence: Mapping[str, Array], sequences: Sequence[str], protocol: Protocol) -> Iterator[Cell]:
-    for group, members in groups(sequences).items():
-        if queries := int(per_sequence["retrieval_queries"][members].sum()):
-            *by_pool, whole = per_sequence["retrieval_ap_sums"][members].sum(axis=0).T / queries
-            yield Cell("retrieval_map", group, whole, queries)
-            yield Cell("retrieval_map_mean_of_pools", group, np.mean(by_pool, axis=0), queries)
-            for size, by_level in zip(POOL_SIZES, by_pool, strict=True) if group == "all" else ():
-                yield Cell("retrieval_map", f"pool/{size}", by_level, queries)
-
-
-def curves(per_sequence: Mapping[str, Array]) -> dict[str, Array]:
-    queries = per_sequence["retrieval_queries"].sum()
-    if not queries:
-        return {}
-    by_pool = per_sequence["retrieval_ap_sums"].sum(axis=0)[:, :-1] / queries
-    return {"retrieval_pool_size": np.array(POOL_SIZES), "retrieval_map": by_pool}
+def _by_pool(kept: Kept, weights: Array) -> Array:
+    """The mean AP over the queries, as (draw, level, pool). A query keeps its whole pool in every draw."""
+    queries = weights @ kept["retrieval_queries"]
+    return ratio_or_nan(np.tensordot(weights, kept["retrieval_ap_sums"], 1), queries[:, None, None])

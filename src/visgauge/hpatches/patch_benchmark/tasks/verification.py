@@ -6,28 +6,34 @@ positives, and the negatives from within it (intra) and from other sequences (in
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from visgauge._runtime.workers import Workers
 from visgauge.arrays import Array
-from visgauge.hpatches.data.layouts import IMBALANCE, Layout, groups
-from visgauge.hpatches.data.task_lists import TaskLists
+from visgauge.hpatches.data.layouts import IMAGES, IMBALANCE, Layout, groups
+from visgauge.hpatches.data.task_lists import NEGATIVES, TaskLists
 from visgauge.hpatches.distances.spaces import Space
 from visgauge.hpatches.patch_benchmark.protocols import Protocol
-from visgauge.hpatches.patch_benchmark.tasks import Cell, Measured
-from visgauge.hpatches.patch_benchmark.tasks.ranking import (
+from visgauge.hpatches.patch_benchmark.ranking import (
     Ranking,
     count_sorted,
     precision_sum,
+    precisions,
     rank_sorted,
     roc_area,
     tie_gap,
 )
+from visgauge.hpatches.patch_benchmark.tasks import Cell, Kept, Measured, Scope, Task
+from visgauge.results.statistics import ratio_or_nan
 
-NEGATIVES = ("intra", "inter")
 BIN_EDGES = 1024
+_BINS_JOINED = 8
+_IMAGE_BITS = (IMAGES - 1).bit_length()
+_ROW_BITS = 32
+# By sequence and list, the sorted distances of its pairs.
+_Distances: TypeAlias = list[list[Array]]
 
 
 class _Scored(NamedTuple):
@@ -38,55 +44,83 @@ class _Scored(NamedTuple):
     balanced_pairs: int
 
 
-class Verification:
-    def __init__(self, task_lists: TaskLists, layout: Layout, protocol: Protocol, workers: Workers) -> None:
-        positives, *negatives = task_lists.of("verification")
+class Verification(Task[_Distances]):
+    measures = ("verification_map", "verification_auc")
+
+    def __init__(self, lists: TaskLists, layout: Layout, scope: Scope, workers: Workers) -> None:
+        super().__init__(lists, layout, scope, workers)
+        positives, *negatives = lists.of("verification")
         fifth = len(positives) // IMBALANCE
-        lists = [positives[:fifth], positives[fifth:], *negatives]
-        self._sequences = list(zip(*workers.map(partial(_by_sequence, layout), lists), strict=True))
-        self._groups = groups(task_lists.sequences)
-        self._protocol = protocol
-        self._workers = workers
-        self._levels: list[list[list[Array]]] = []
+        parts = [positives[:fifth], positives[fifth:], *negatives]
+        self._pairs = list(zip(*workers.map(partial(_by_sequence, layout), parts), strict=True))
 
-    def add(self, level: Space) -> None:
-        self._levels.append(list(self._workers.map(partial(_sorted_distances, level), self._sequences)))
+    def measure(self, space: Space, workers: Workers) -> _Distances:
+        return list(workers.map(partial(_sorted_distances, space), self._pairs))
 
-    def finish(self) -> Measured:
-        jobs = [[level[member] for member in members] for members in self._groups.values() for level in self._levels]
-        ranked = self._workers.map(partial(_score_exactly, self._protocol), jobs)
-        by_group = {group: [next(ranked) for _ in self._levels] for group in self._groups}
-        bins = [_binned(level, edges) for level, (_, edges) in zip(self._levels, by_group["all"], strict=True)]
-        scored = {group: [by_kind for by_kind, _ in levels] for group, levels in by_group.items()}
+    def finish(self, levels: list[_Distances], last: Space, workers: Workers) -> Measured:
+        members = groups(self._scope.sequences)
+        jobs = [[level[member] for member in own] for own in members.values() for level in levels]
+        ranked = workers.map(partial(_score_exactly, self._scope.protocol), jobs)
+        by_group = {group: [next(ranked) for _ in levels] for group in members}
+        bins = [_binned(level, edges) for level, (_, edges) in zip(levels, by_group["all"], strict=True)]
+        scored = {group: [by_kind for by_kind, _ in own] for group, own in by_group.items()}
         gaps = [each.tie_gap for by_kind in scored["all"] for each in by_kind.values()]
         return Measured({"verification_bins": np.stack(bins, axis=1)}, float(np.mean(gaps)), list(_cells(scored)))
 
+    @staticmethod
+    def averages(kept: Kept, weights: Array, scope: Scope) -> dict[str, Array]:
+        """A draw has a million pairs, so they are ranked by coarse bins: each stands in the middle of its bin."""
+        bins = kept["verification_bins"]
+        coarse = np.add.reduceat(bins, np.arange(0, bins.shape[-1], _BINS_JOINED), axis=-1).astype(np.float32)
+        fifth, others, *negative_lists = np.moveaxis(np.tensordot(weights, coarse, 1), 2, 0)
+        hits, positives = _through_middle(fifth).clip(min=0.5), fifth + others
+        by_kind = []
+        for negatives in filter(np.any, negative_lists):
+            ahead = _through_middle(negatives)
+            precision = ratio_or_nan(np.vecdot(fifth, precisions(hits, ahead, "step")), fifth.sum(axis=-1))
+            lost = np.vecdot(positives, ahead)
+            by_kind.append(
+                [precision, roc_area(lost, lost, positives.sum(axis=-1) * negatives.sum(axis=-1), "grouped")]
+            )
+        return dict(zip(Verification.measures, np.mean(by_kind, axis=0), strict=True))
 
-def cells(per_sequence: Mapping[str, Array], sequences: Sequence[str], protocol: Protocol) -> Iterator[Cell]:
-    """Score from the binned distances. This is exact if the positives have at most 1,024 distinct distances."""
-    bins = per_sequence["verification_bins"].astype(np.int64)
-    by_group = {group: bins[members].sum(axis=0) for group, members in groups(sequences).items()}
-    return _cells({group: [_score_bins(protocol, *level) for level in levels] for group, levels in by_group.items()})
+    @staticmethod
+    def cells(kept: Kept, scope: Scope) -> Iterator[Cell]:
+        """Score from the binned distances. This is exact if the positives have at most 1,024 distinct distances."""
+        bins = kept["verification_bins"].astype(np.int64)
+        by_group = {group: bins[members].sum(axis=0) for group, members in groups(scope.sequences).items()}
+        return _cells(
+            {group: [_score_bins(scope.protocol, *level) for level in own] for group, own in by_group.items()}
+        )
+
+    @staticmethod
+    def curves(kept: Kept, scope: Scope) -> dict[str, Array]:
+        """The ROC curves by level, at the bin edges."""
+        fifth, others, *negatives = kept["verification_bins"].sum(axis=0).cumsum(axis=-1).swapaxes(0, 1)
+        lists = {"true_positive_rate": fifth + others}
+        lists |= {f"false_positive_rate_{kind}": each for kind, each in zip(NEGATIVES, negatives, strict=True)}
+        return {f"verification_{name}": each / each[:, -1:] for name, each in lists.items() if each.any()}
 
 
-def curves(per_sequence: Mapping[str, Array]) -> dict[str, Array]:
-    """The ROC curves by level, at the bin edges."""
-    through = per_sequence["verification_bins"].sum(axis=0).cumsum(axis=-1)
-    lists = {"true_positive_rate": through[:, 0] + through[:, 1]}
-    lists |= {f"false_positive_rate_{kind}": through[:, 2 + index] for index, kind in enumerate(NEGATIVES)}
-    return {f"verification_{name}": each / each[:, -1:] for name, each in lists.items() if each.any()}
+def _through_middle(counts: Array) -> Array:
+    return counts.cumsum(axis=-1) - counts / 2
 
 
 def _by_sequence(layout: Layout, pairs: Array) -> list[tuple[Array, Array]]:
     """For each sequence, the two rows of its pairs, in memory order."""
     sequence, image, patch, other_sequence, other_image, other_patch = pairs.T
     # Sorting values is far faster than sorting indices, so each pair is packed into one number.
-    keys = (layout.rows(sequence, patch).astype(np.int64) << 3 | image) << 32
-    keys |= layout.in_image(layout.rows(other_sequence, other_patch), other_image)
+    keys = layout.rows(sequence, patch).astype(np.int64)
+    keys <<= _IMAGE_BITS
+    keys |= image.astype(np.uint8)
+    keys <<= _ROW_BITS
+    keys |= layout.in_image(layout.rows(other_sequence, other_patch), other_image).astype(np.int32)
     keys.sort()
-    packed, seconds = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-    firsts = layout.in_image(packed >> 3, packed & 7)
-    starts = packed.searchsorted(layout.starts[1:] << 3)
+    seconds = keys.astype(np.int32)
+    keys >>= _ROW_BITS
+    packed = keys.astype(np.int32)
+    firsts = layout.in_image(packed >> _IMAGE_BITS, packed & (2**_IMAGE_BITS - 1))
+    starts = packed.searchsorted(layout.starts[1:] << _IMAGE_BITS)
     return list(zip(np.split(firsts, starts), np.split(seconds, starts), strict=True))
 
 
@@ -115,11 +149,11 @@ def _merged(parts: Sequence[Array]) -> Array:
 def _score(protocol: Protocol, fifth: Ranking, balanced: Sequence[Array] | Array, negatives: int) -> _Scored:
     """The imbalanced AP ranks the first fifth of the positives among all negatives; the balanced AUC, all of them."""
     count, before, through = len(fifth.negatives_before), balanced[0], balanced[1]
-    precision = precision_sum(fifth, protocol.integration, protocol.verification_ties)
-    area = roc_area(before, through, negatives, protocol.verification_ties)
-    return _Scored(
-        float(precision) / count, area, float(tie_gap(fifth)) / count, count + negatives, len(before) + negatives
-    )
+    ties = protocol.verification_ties
+    precision = precision_sum(fifth, protocol.integration, ties)
+    area = roc_area(before.sum(), through.sum(), np.array(len(before) * negatives), ties)
+    gap = 0.0 if ties == "grouped" else float(tie_gap(fifth))
+    return _Scored(float(precision) / count, float(area), gap / count, count + negatives, len(before) + negatives)
 
 
 def _edges(positives: Array) -> Array:
@@ -149,11 +183,14 @@ def _score_bins(protocol: Protocol, fifth: Array, others: Array, *negative_lists
 def _rank_bins(positives: Array, negatives: Array) -> Ranking:
     """Distances on an edge tie. Between two edges, positives and negatives are taken to be evenly mixed."""
     bins = np.repeat(np.arange(len(positives)), positives)
-    is_tie, rank = bins % 2 == 1, np.arange(1, len(bins) + 1)
-    positives_through, earlier = positives.cumsum()[bins], (negatives.cumsum() - negatives)[bins]
+    is_tie = bins % 2 == 1
+    rank = np.arange(1, len(bins) + 1)
+    positives_through = positives.cumsum()[bins]
+    earlier = (negatives.cumsum() - negatives)[bins]
     share = (rank - positives_through + positives[bins]) / (positives[bins] + 1)
     before = earlier + negatives[bins] * np.where(is_tie, 0, share)
-    return Ranking(before, before + negatives[bins] * is_tie, np.where(is_tie, positives_through, rank))
+    through = before + np.where(is_tie, negatives[bins], 0)
+    return Ranking(before, through, np.where(is_tie, positives_through, rank))
 
 
 def _cells(scored: Mapping[str, Sequence[Mapping[str, _Scored]]]) -> Iterator[Cell]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.hpatches.distances import kernels
+from visgauge.results.statistics import ratio_or_nan
 
 Integration: TypeAlias = Literal["step", "trapezoid"]
 Ties: TypeAlias = Literal["grouped", "positives-first", "negatives-first", "listed"]
@@ -48,11 +49,16 @@ def precision_sum(ranking: Ranking, integration: Integration, ties: Ties) -> Arr
     """
     ahead = ranking.negatives_before if ties == "positives-first" else ranking.negatives_through
     hits = ranking.positives_through if ties == "grouped" else np.arange(1, ahead.shape[-1] + 1)
-    precisions = hits / (hits + ahead)
-    if integration == "trapezoid":
-        earlier = hits + ahead - 1
-        precisions = (precisions + np.where(earlier > 0, (hits - 1) / np.maximum(earlier, 1), 1)) / 2
-    return precisions.sum(axis=-1)
+    return precisions(hits, ahead, integration).sum(axis=-1)
+
+
+def precisions(hits: Array, ahead: Array, integration: Integration) -> Array:
+    """What a positive adds, where `hits` positives (itself included) and `ahead` negatives have been ranked."""
+    here = hits / (hits + ahead)
+    if integration == "step":
+        return here
+    earlier = hits + ahead - 1
+    return (here + np.where(earlier > 0, (hits - 1) / np.maximum(earlier, 1), 1)) / 2
 
 
 def tie_gap(ranking: Ranking) -> Array:
@@ -60,10 +66,11 @@ def tie_gap(ranking: Ranking) -> Array:
     return precision_sum(ranking, "step", "positives-first") - precision_sum(ranking, "step", "negatives-first")
 
 
-def roc_area(before: Array, through: Array, negatives: int, ties: Ties) -> float:
+def roc_area(before: Array, through: Array, pairs: Array, ties: Ties) -> Array:
     """AUC = the share of (positive, negative) pairs in which the positive ranks first; grouped ties count half.
 
-    From 0 to 1 (best), with chance at 0.5. It needs a positive and a negative. Balntas et al., CVPR 2017.
+    Of all those `pairs`, the negative is nearer in `before`, and no farther in `through`. From 0 to 1 (best), with
+    chance at 0.5. It needs a positive and a negative. Balntas et al., CVPR 2017.
     """
-    lost = {"grouped": 0.5, "positives-first": 0.0}.get(ties, 1.0)
-    return float(1 - ((1 - lost) * before.sum() + lost * through.sum()) / (len(before) * negatives))
+    lost = {"grouped": 0.5, "positives-first": 0.0, "negatives-first": 1.0}[ties]
+    return 1 - ratio_or_nan((1 - lost) * before + lost * through, pairs)

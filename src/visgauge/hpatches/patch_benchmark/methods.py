@@ -1,0 +1,74 @@
+"""The methods of one call, each with its distance, and the split that they are scored on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from visgauge._files.paths import PathLike
+from visgauge._runtime.workers import Workers
+from visgauge.errors import InputError
+from visgauge.hpatches.data.sources import GivenPatches, Source, find_patches, find_sources
+from visgauge.hpatches.data.splits import Split, choose_split, known_splits
+from visgauge.hpatches.data.task_lists import TaskLists, read_lists
+from visgauge.hpatches.descriptors import load_descriptors
+from visgauge.hpatches.distances.choices import GivenDistances, choose_distances, parse_distances
+from visgauge.hpatches.patch_benchmark.loading import Method
+
+
+def find_methods(
+    descriptors: Any,
+    patches: GivenPatches | None,
+    distance: GivenDistances,
+    weights: PathLike | None,
+    device: str | None,
+    batch_size: int,
+    notes: list[str],
+) -> list[Method]:
+    """Stored rows, or with `patches` descriptors to run on them."""
+    if patches is not None:
+        found = find_patches(patches)
+        loaded = load_descriptors(descriptors, weights, device, batch_size)
+        methods = [Method(replace(found, name=each.name), each.distance, each) for each in loaded]
+    elif weights is None and device is None:
+        methods = [Method(source, source.record.distance) for source in find_sources(descriptors, notes)]
+    else:
+        raise InputError("Weights and a device are for running a descriptor, which needs --patches.")
+    known = {method.source.name: method.distance for method in methods}
+    chosen = choose_distances(distance, known)
+    general, named = parse_distances(distance)
+    unknown = {name for name, own in known.items() if own is None and name not in named}
+    # A distance without a name that can apply to one method alone was meant for that one.
+    assumed = set() if general and len(unknown) == 1 else unknown
+    return [
+        replace(each, distance=chosen[each.source.name], is_assumed=each.source.name in assumed) for each in methods
+    ]
+
+
+def find_lists(
+    split: str | Split | None,
+    given: PathLike | TaskLists | None,
+    tasks: Sequence[str],
+    sources: Sequence[Source],
+    workers: Workers,
+) -> TaskLists:
+    """Settle the split, check that every method has its stacks, and read its lists. Generated ones come later."""
+    if isinstance(given, TaskLists):
+        if split not in (None, given.split, given.split.name):
+            raise InputError(f"The task lists were read for split {given.split.name}, not {split}.")
+        _check_sources(sources, given.split, known_splits(given.folder))
+        return given
+    folder = None if given is None else Path(given)
+    splits = known_splits(folder)
+    if split == "all" and "all" not in splits:
+        everything = Split("all", sorted({sequence for source in sources for sequence in source.stacks}))
+        _check_sources(sources, everything, splits)
+        return TaskLists(everything, {}, is_generated=True)
+    chosen = choose_split(split or "a", splits)
+    _check_sources(sources, chosen, splits)
+    return read_lists(folder, chosen, tasks, workers)
+
+
+def _check_sources(sources: Sequence[Source], split: Split, splits: dict[str, Split]) -> None:
+    for source in sources:
+        source.check_split(split, splits)
