@@ -322,3 +322,10 @@ def test_photos_of_another_dataset_are_refused(make):
 def test_the_video_data_as_it_is(data):
     found = find(data / "saliency/video/Datasets", sorted(data.glob("saliency/video/results/*")), average="videos")
     assert (summary(found), found.notes) == ("DAVIS 36: MC RBD", [])
+
+
+def test_a_dataset_and_its_images_go_by_their_other_names(make):
+    make("THUR15000/Dog/1_gt.png")
+    [dataset] = find("THUR15000", aliases="T15=THUR15K").datasets
+    assert [dataset.is_named(name) for name in ("thur-15k", "THUR15000", "T15", "THUR")] == [True, True, True, False]
+    assert dataset.short_names == {"Dog/1_gt": "Dog/1"}

@@ -78,6 +78,7 @@ def find(
         elif doubts or absent:
             faults += [*doubts, *absent, "To let a method lack a dataset, pass --allow-missing-datasets."]
     for index in indices:
+        index.dataset.short_names = index.short_names()
         faults += _choose_images(index, average, allow_missing, search.notes)
     for index in every:
         if images is None or index not in indices:

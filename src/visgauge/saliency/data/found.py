@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from visgauge.errors import InputError, counted, printable, some_of
+from visgauge.saliency.data.discovery.names import key
 
 
 @dataclass
@@ -31,6 +32,8 @@ class FoundDataset:
         photos: The whole path of each image's photo. It is empty if no photos were found.
         outside_headline: Those of `images` that only a subset counts, such as COD10K's images with no object.
         methods: The methods that have maps for it.
+        short_names: Each image's name without what only the masks have, such as `_gt`. It is empty if that is nothing.
+        spellings: The keys of the other names that the dataset goes by.
     """
 
     name: str
@@ -41,6 +44,12 @@ class FoundDataset:
     photos: dict[str, str] = field(default_factory=dict)
     outside_headline: list[str] = field(default_factory=list)
     methods: list[FoundMethod] = field(default_factory=list)
+    short_names: dict[str, str] = field(default_factory=dict)
+    spellings: set[str] = field(default_factory=set)
+
+    def is_named(self, name: str) -> bool:
+        """Whether this is its name, an alias, or its archive's name, in any letter case and punctuation."""
+        return key(name) in self.spellings or key(name) == key(self.name)
 
     def mask_paths(self) -> list[str]:
         return [os.path.join(self.folder, self.masks[image]) for image in self.images]

@@ -14,7 +14,7 @@ from visgauge._files.paths import absolute, distinct_names, natural_order, natur
 from visgauge._files.patterns import Match, Pattern, Place, Places, escaped, given_places
 from visgauge.errors import InputError, some_of
 from visgauge.saliency.data.discovery import names
-from visgauge.saliency.data.discovery.pairing import Naming, common_suffix, shared_namings
+from visgauge.saliency.data.discovery.pairing import Naming, common_suffix, says, shared_namings
 from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.walking import Layout, Owner, layouts, owner_of
 from visgauge.saliency.data.discovery.words import Role, meaning
@@ -65,6 +65,21 @@ class Index:
     @cached_property
     def shared_namings(self) -> list[Naming]:
         return shared_namings(self.stems)
+
+    @cached_property
+    def marks(self) -> list[Naming]:
+        """Nothing, and then whatever says "mask" in the names of all the masks."""
+        return [each for each in self.shared_namings if not each.tail or says(each.tail) is Role.MASKS]
+
+    def short_names(self) -> dict[str, str]:
+        lacking = max([*self.marks, *(used.lacking for used in self.used)], key=lambda each: len(each.head + each.tail))
+        if not lacking.head and not lacking.tail:
+            return {}
+        return {
+            image: f"{group}/{lacking.image(stem)}" if group else lacking.image(stem)
+            for group, images in self.images.items()
+            for stem, image in images.items()
+        }
 
     @cached_property
     def is_numbered(self) -> bool:
@@ -246,6 +261,7 @@ def _index(search: Search, source: _Source, name: str) -> Index:
             dataset.groups.update(dict.fromkeys(own, group))
     spelled = [name, source.name, source.owner.name, source.owner.folder.name, meaning(source.name).rest]
     spellings = {names.key(search.spellings.name(each)) for each in spelled if each}
+    dataset.spellings = spellings | search.spellings.others(spellings)
     return Index(dataset, source.owner, spellings, source.patterns, source.matches, dict(images))
 
 

@@ -12,7 +12,7 @@ from visgauge._files.patterns import Known, Match, Pattern, Place, escaped
 from visgauge.errors import InputError, some_of
 from visgauge.saliency.data.discovery import names
 from visgauge.saliency.data.discovery.masks import Index, add_files, nothing_fits
-from visgauge.saliency.data.discovery.pairing import Naming, common_suffix, count_tails, heads, says
+from visgauge.saliency.data.discovery.pairing import Naming, common_suffix, count_tails, heads
 from visgauge.saliency.data.discovery.placing import named_by, place
 from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.walking import Layout
@@ -67,7 +67,7 @@ def known_names(search: Search, indices: Sequence[Index]) -> Known:
 
     @cache
     def images() -> set[str]:
-        return {lacking.image(stem).lower() for each in indices for lacking in _marks(each) for stem in each.stems}
+        return {lacking.image(stem).lower() for each in indices for lacking in each.marks for stem in each.stems}
 
     return {
         "dataset": cache(lambda name: bool(datasets_named(search, indices, name))),
@@ -80,11 +80,6 @@ def datasets_named(search: Search, indices: Sequence[Index], name: str) -> list[
     """As `named_by`, but a dataset that has just this name is the only one."""
     exact = [index for index in indices if index.dataset.name == search.spellings.name(name)]
     return exact or named_by(name, indices, search.spellings)
-
-
-def _marks(index: Index) -> list[Naming]:
-    """Nothing, and then what says "mask" in all the masks' names."""
-    return [each for each in index.shared_namings if not each.tail or says(each.tail) is Role.MASKS]
 
 
 def written(search: Search, given: Place, indices: Sequence[Index]) -> Iterator[tuple[str | None, Matched]]:
@@ -112,9 +107,9 @@ def written(search: Search, given: Place, indices: Sequence[Index]) -> Iterator[
     for (index, method), matches in found.items():
         if "group" in pattern.fields and not index.dataset.groups:
             raise InputError(f"{pattern}: has {{group}}, but the masks of {index.dataset.name} are not in groups")
-        lacking = _marks(index)[0]
-        if len(_marks(index)) > 1:
-            lacking = max(_marks(index), key=lambda each: _covered(index, matches, each))
+        lacking = index.marks[0]
+        if len(index.marks) > 1:
+            lacking = max(index.marks, key=lambda each: _covered(index, matches, each))
         yield method, Matched(index, pattern, matches, lacking)
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import TypeAlias
@@ -95,6 +95,10 @@ class Spellings:
 
     def name(self, spelling: str) -> str:
         return self._names.get(key(spelling), usual_name(spelling))
+
+    def others(self, keys: Container[str]) -> set[str]:
+        """The keys of the aliases of a dataset that has these keys."""
+        return {other for other, name in self._names.items() if key(name) in keys}
 
     def targets(self) -> list[str]:
         return list(self._names.values())

@@ -31,7 +31,9 @@ class Meaning(NamedTuple):
 
 TEST = "test"
 _SPLIT = re.compile(r"(test|train|val)(?:ing|id|idation)?(?:data)?(?:sets?)?")
-_FILLER = re.compile(r"data|datasets?|sets?|object|level|color|png|tif|jpg|\d{3,4}p")
+_NEUTRAL = re.compile(r"data|datasets?|png|tif|jpg|\d{3,4}p")
+# These mean nothing only beside a usual word, as in `test_set` and `GT_Object`.
+_FILLER = re.compile(rf"{_NEUTRAL.pattern}|sets?|object|level|color")
 _GROUND_TRUTH = re.compile(r"ground[-_ ]truth", re.IGNORECASE)
 # Whole names that say "masks", although their words mean little in another name.
 _MASK_FOLDERS = re.compile(r"pixelwisegt.*|binary|segmentations?|segmentationclass|human_seg")
@@ -54,6 +56,8 @@ def meaning(name: str) -> Meaning:
             split = found[1]
         elif not _FILLER.fullmatch(text):
             return Meaning(_first(roles), "", joined[:end].rstrip("-_ ") if roles else name)
+    if name and not roles and not split and not _NEUTRAL.fullmatch(name.lower()):
+        return plain(name)
     return Meaning(_first(roles), split, "")
 
 
