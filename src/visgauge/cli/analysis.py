@@ -1,20 +1,37 @@
 """`visgauge saliency analyze`."""
 
+import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from visgauge.cli import scoring
+from visgauge.errors import printable, some_of
 
 if TYPE_CHECKING:
     from visgauge.results import Result
 
 
 def analyze(
-    masks: Annotated[list[Path], typer.Argument(help="Folders of masks, or a folder of such folders.")],
-    images: scoring.Images = None,
+    masks: Annotated[
+        list[str],
+        typer.Argument(help="Folders of masks, a folder of such folders, patterns, or NAME=PATH, as for evaluate."),
+    ],
+    images: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The photos, or their pattern, to count superpixels in.")
+    ] = None,
+    average: Annotated[
+        Literal["images", "groups", "videos"] | None,
+        typer.Option(help="For masks in a folder per group: how to average them, as for evaluate."),
+    ] = None,
+    alias: Annotated[
+        list[str] | None, typer.Option(metavar="OTHER=NAME", help="Another spelling of a dataset. It can be repeated.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show which files would be analysed, and read none of them.")
+    ] = False,
     run: Annotated[
         list[Path] | None,
         typer.Option("--run", metavar="RUN", help="Also analyse the methods in this saved run. May be repeated."),
@@ -29,18 +46,46 @@ def analyze(
     """Describe and audit datasets. With --run, also rank methods, break their scores down, and find their extremes."""
     from visgauge import merge, report, saliency
     from visgauge._files.outputs import Job
+    from visgauge.saliency.analysis.overview import overview
 
+    if dry_run:
+        found = saliency.find(masks, images=images, aliases=alias or (), average=average, check=False)
+        print(found, flush=True)
+        found.check()
+        return
     scored = merge(run) if run else None
     if figures:
         Job(figures, "figures").check([])
+    overviews = []
 
     def of_methods(analysis: "Result") -> list["Result"]:
-        return (
-            [saliency.breakdown(scored, analysis), saliency.rank(scored), saliency.extremes(scored)] if scored else []
-        )
+        if scored is None:
+            return []
+        parts, ranks, extremes = saliency.breakdown(scored, analysis), _ranks(scored), saliency.extremes(scored)
+        derived = [each for each in (parts, ranks, extremes) if each is not None]
+        for note in dict.fromkeys(note for each in derived for note in each.notes):
+            print(f"Note: {printable(note)}", file=sys.stderr)
+        if format != "table":
+            return derived
+        overviews.append(overview(ranks, parts, extremes))
+        return []
 
-    analysis = scoring.run(
-        partial(saliency.analyze, masks, images=images, workers=workers, progress=True), format, out, of_methods
+    analyse = partial(
+        saliency.analyze, masks, images=images, aliases=alias or (), average=average, workers=workers, progress=True
     )
+    analysis = scoring.run(analyse, format, out, of_methods)
+    for text in overviews:
+        print(f"\n{text}", flush=True)
+        print("This is a summary. --format markdown, latex, csv or json gives every score.", file=sys.stderr)
     if figures:
         report.save_figures(report.dataset_figures(analysis), figures)
+
+
+def _ranks(scored: "Result") -> "Result | None":
+    """A run in which a method lacks a dataset still has the other analyses."""
+    from visgauge.saliency.analysis.methods import missing_entries, rank
+
+    if absent := missing_entries(scored):
+        print(printable(f"Note: No ranks are given, since these are missing: {some_of(absent)}."), file=sys.stderr)
+        return None
+    return rank(scored)

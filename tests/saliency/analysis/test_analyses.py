@@ -6,6 +6,7 @@ import pytest
 
 from tests.saliency.samples import save, write_maps, write_masks
 from visgauge import InputError, Result, merge, report, saliency
+from visgauge.results import Entry, Score
 
 
 def boxes(*spans):
@@ -111,3 +112,44 @@ def test_runs_merge_only_if_they_can_be_compared(tmp_path):
     ):
         with pytest.raises(InputError, match=message):
             merge([first, other])
+
+
+def test_ranks_need_only_scores_and_the_other_analyses_leave_such_entries_out(root):
+    result = saliency.evaluate(root / "set", root / "maps", measures="mae,max_f")
+    quoted = Entry("theirs", "set", None, [Score("mae", "all", 0.05, 5)])
+    both = replace(result, entries=[*result.entries, quoted])
+    ranks = saliency.rank(both)
+    assert [ranks.scores(method, subset="set") for method in ("oracle", "theirs", "middle")] == [
+        {"mae_rank": place} for place in (1, 2, 3)
+    ]
+    assert "missing for theirs on set" in ranks.notes[0]
+    for derived in (saliency.breakdown(both, saliency.analyze(root / "set")), saliency.extremes(both)):
+        assert derived.methods() == ["middle", "oracle"]
+        assert "theirs on set" in derived.notes[0]
+
+
+def test_the_command_prints_a_summary_even_if_a_method_lacks_a_dataset(command, tmp_path):
+    runs = {"a": scored(tmp_path, "a", {"x": 0, "y": 2}), "b": scored(tmp_path, "b", {"x": 3}, ["1.png"])}
+    for name, result in runs.items():
+        result.save(tmp_path / f"run-{name}")
+    lines = command("saliency", "analyze", f"Mine={tmp_path}/a/masks", "--run", tmp_path / "run-a").out.splitlines()
+    assert len(lines) < 25
+    assert lines[3].startswith("Mine")
+    assert ["y", f"{runs['a'].scores('y')['max_f']:.4f}"] in [line.split()[:2] for line in lines]
+    options = ["--run", tmp_path / "run-a", "--run", tmp_path / "run-b"]
+    printed = command("saliency", "analyze", tmp_path / "a", tmp_path / "b", *options)
+    assert (printed.status, "missing: y on b" in printed.err, "Hardest" in printed.out) == (0, True, True)
+
+
+def test_groups_are_found_and_averaged_as_for_scoring(command, tmp_path):
+    for path, name in {"x/1": "centre", "x/2": "centre", "x/3": "centre", "y/1": "corner"}.items():
+        save(tmp_path / f"gt/set/{path}.png", MASKS[name])
+        save(tmp_path / f"ours/{path}.png", MASKS["centre"])
+    assert "--average" in command("saliency", "analyze", tmp_path / "gt").err
+    assert "4 masks in 2 groups" in command("saliency", "analyze", tmp_path / "gt", "--dry-run").out
+    for average, distance in (("images", 0.2), ("groups", 0.4)):
+        analysis = saliency.analyze(tmp_path / "gt", average=average)
+        assert analysis.scores()["centre_distance"] == pytest.approx(distance)
+        result = saliency.evaluate(tmp_path / "gt", tmp_path / "ours", average=average, measures="mae")
+        parts = saliency.breakdown(result, analysis)
+        assert (parts.scores(), parts.scores(subset="centred")) == (result.scores(), {"mae": 0})

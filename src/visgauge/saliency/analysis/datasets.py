@@ -1,14 +1,15 @@
 """What a dataset's masks and photos are like, as in section 3 of Borji et al., IEEE TIP 2015; and an audit of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from visgauge._files.images import rgb_photo
-from visgauge._files.paths import PathLike, absolute
+from visgauge._files.paths import absolute
 from visgauge._runtime.workers import Workers, parallel
 from visgauge.arrays import Array
 from visgauge.errors import counted, some_of
@@ -16,7 +17,7 @@ from visgauge.results import Dataset, Entry, Heading, Result, Score, versions
 from visgauge.saliency.blocks.annotations import average_annotation, thumbnail
 from visgauge.saliency.blocks.regions import means
 from visgauge.saliency.blocks.segments import PixelGraph
-from visgauge.saliency.data.finding import find
+from visgauge.saliency.data.finding import Aliases, Places, find
 from visgauge.saliency.data.found import FoundDataset
 from visgauge.saliency.data.layouts import read_mask
 from visgauge.saliency.data.values import fitted
@@ -33,7 +34,12 @@ STATISTICS = {
     "object_superpixels": Heading("Object superpixels", decimals=1),
     "background_superpixels": Heading("Background superpixels", decimals=1),
 }
+_STORED_AS = {"other size": "other_size"}
 _MOST_OBJECTS = 10
+_MANY_IMAGES = 500
+_HIGHEST_LOGARITHM = 5
+# Felzenszwalb's segmentation, as the paper sets it.
+_SIGMA, _SCALE, _SMALLEST_SEGMENT = 0.5, 200, 50
 
 
 class _Examined(NamedTuple):
@@ -44,34 +50,63 @@ class _Examined(NamedTuple):
 
 
 def analyze(
-    masks: PathLike | Iterable[PathLike],
+    masks: Places,
     *,
-    images: PathLike | None = None,
+    images: Places | None = None,
+    aliases: Aliases = (),
+    average: str | None = None,
     superpixels: bool = True,
     workers: int | None = None,
     progress: bool = False,
 ) -> Result:
-    """Statistics and an audit of one or more datasets. The superpixel counts need the photos, `images`, and
-    take most of the time; without `superpixels` no photo is read.
+    """Statistics and an audit of one or more datasets.
 
-    Each dataset's entry has the means as scores, each image's values, and as curves the histograms and the
-    `average_annotation` map.
+    Args:
+        masks: Folders or patterns of masks, in any form that `evaluate` takes.
+        images: The photos. They are needed to count superpixels, unless they lie beside the masks.
+        aliases: Other spellings of datasets, as "OTHER=NAME" or `{other: name}`.
+        average: For masks in groups: "images", "groups" or "videos", as for `evaluate`.
+        superpixels: If False, no photo is read. Counting superpixels takes most of the time.
+        workers: The cores to use; by default, all.
+        progress: Show a progress bar.
+
+    Returns:
+        An entry for each dataset. It has the means as scores, each image's values in `per_item`, and as curves the
+        histograms and the `average_annotation` map, of shape (100, 100).
+
+    Example:
+        >>> from pathlib import Path
+        >>> from visgauge.demo import scenes
+        >>> masks, _ = scenes.write(Path("demo"))
+        >>> sorted(analyze(masks, superpixels=False).scores())
+        ['centre_distance', 'object_count', 'object_size']
     """
-    found = find(masks, images=images if superpixels else None)
-    folders, notes = found.datasets, found.notes
-    photos = [each.photo_paths() if superpixels and each.photos else None for each in folders]
-    if not all(photos):
-        notes.append("The superpixel counts and the check of the photos' sizes need the photos: pass --images.")
+    found = find(masks, images=images if superpixels else None, aliases=aliases, average=average)
+    datasets = found.datasets if superpixels else [replace(each, photos={}) for each in found.datasets]
+    if not all(each.photos for each in datasets):
+        found.notes.append("The superpixel counts and the check of the photos' sizes need the photos: pass --images.")
+    return analyze_found(datasets, found.notes, average=average, workers=workers, progress=progress)
+
+
+def analyze_found(
+    found: Sequence[FoundDataset],
+    notes: Iterable[str],
+    *,
+    average: str | None = None,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Result:
+    """As `analyze`, for datasets that have been found already. Superpixels are counted in those that have photos."""
+    notes, by_group = list(notes), average in ("groups", "videos")
     with parallel(workers, progress=progress) as pool:
-        datasets, entries = zip(
-            *(_analyze(*each, pool, notes) for each in zip(folders, photos, strict=True)), strict=True
-        )
+        datasets, entries = zip(*(_analyze(each, by_group, pool, notes) for each in found), strict=True)
+    has_photos = any(each.photos for each in found)
     return Result(
         benchmark=BENCHMARK,
         protocol="borji2015",
-        settings={},
+        settings={"average": average} if by_group else {},
         item_name="image",
-        measures={name: heading for name, heading in STATISTICS.items() if any(photos) or "superpixels" not in name},
+        measures={name: heading for name, heading in STATISTICS.items() if has_photos or "superpixels" not in name},
         datasets={dataset.name: dataset for dataset in datasets},
         entries=list(entries),
         notes=notes,
@@ -79,10 +114,9 @@ def analyze(
     )
 
 
-def _analyze(
-    source: FoundDataset, photos: list[str] | None, workers: Workers, notes: list[str]
-) -> tuple[Dataset, Entry]:
+def _analyze(source: FoundDataset, by_group: bool, workers: Workers, notes: list[str]) -> tuple[Dataset, Entry]:
     paths = source.mask_paths()
+    photos = source.photo_paths() if source.photos else None
     examined = workers.stream(
         lambda index: _examine(paths[index], photos[index] if photos else None), range(len(paths))
     )
@@ -99,18 +133,28 @@ def _analyze(
         "grey": dataset.per_item["grey"],
         "duplicate": np.zeros(len(paths), bool),
     }
-    for group in (groups := _duplicates(dataset)):
-        faults["duplicate"][group[1:]] = True
-    faults |= {"other size": np.array(differs)} if photos else {}
-    notes += _audit(dataset, faults, groups)
+    duplicates = _duplicates(dataset)
+    for equal in duplicates:
+        faults["duplicate"][equal[1:]] = True
+    if photos:
+        faults["other size"] = np.array(differs)
+    notes += _audit(dataset, faults, duplicates)
     tallies = {"images": float(len(paths))} | {name: float(flags.sum()) for name, flags in faults.items()}
     known = {name: defined for name, values in per_image.items() if len(defined := values[~np.isnan(values)])}
-    scores = [Score(name, "all", float(values.mean()), len(values), tallies) for name, values in known.items()]
+    groups = np.array([source.groups[image] if by_group else "" for image in source.images])
+    scores = [Score(name, "all", _mean(per_image[name], groups), len(known[name]), tallies) for name in known]
     curves = {"average_annotation": average_annotation(total)}
     for name, values in known.items():
         curves[name], curves[f"{name}_edges"] = _histogram(name, values, len(paths))
-    flags = {name.replace(" ", "_"): values for name, values in faults.items()}
+    flags = {_STORED_AS.get(name, name): values for name, values in faults.items()}
     return dataset, Entry("masks", dataset.name, dataset.path, scores, curves=curves, per_item=per_image | flags)
+
+
+def _mean(values: Array, groups: Array) -> float:
+    """The mean of the groups' means, over the images that have a value."""
+    is_known = ~np.isnan(values)
+    numbers = np.unique(groups[is_known], return_inverse=True)[1]
+    return float(np.mean(np.bincount(numbers, values[is_known]) / np.bincount(numbers)))
 
 
 def _examine(mask_path: str, photo_path: str | None) -> _Examined:
@@ -129,7 +173,7 @@ def _examine(mask_path: str, photo_path: str | None) -> _Examined:
         distance = np.hypot(*(centres[largest] / (width, height) - 0.5)) / np.sqrt(0.5)
         statistics[:3] = distance, boxes[largest, 4] / (height * width), len(object_boxes(scene))
         if photo is not None and (photo.shape[:2] != (width, height) or width == height):
-            labels = PixelGraph(fitted(photo, (height, width)), 0.5).segments(200, 50)
+            labels = PixelGraph(fitted(photo, (height, width)), _SIGMA).segments(_SCALE, _SMALLEST_SEGMENT)
             shares = means(labels, mask.foreground, np.bincount(labels.ravel()))
             statistics[3:] = shares.sum(), len(shares) - shares.sum()
     return _Examined(
@@ -139,9 +183,10 @@ def _examine(mask_path: str, photo_path: str | None) -> _Examined:
 
 def _histogram(name: str, values: Array, images: int) -> tuple[Array, Array]:
     """Shares of the images, and the edges of the bins. The last bin also takes all that lies beyond it."""
-    edges = np.linspace(0, 1, 21 if images > 500 else 11)
+    edges = np.linspace(0, 1, 21 if images > _MANY_IMAGES else 11)
     if "superpixels" in name:
-        values, edges = np.log10(values.clip(min=1)), 5 * edges
+        values = np.log10(values.clip(min=1))
+        edges *= _HIGHEST_LOGARITHM
     elif name == "object_count":
         edges = np.arange(0.5, _MOST_OBJECTS + 1)
     return np.histogram(values.clip(max=edges[-1]), edges)[0] / len(values), edges
