@@ -37,10 +37,6 @@ def fetched(address: str, limit: int, *, progress: bool = False) -> bytes:
         return Path(folder, "content").read_bytes()
 
 
-def chunks(address: str, limit: int, *, progress: bool = False) -> list[bytes]:
-    return [fetched(address, limit, progress=progress)]
-
-
 def fetch(address: str, path: Path, limit: int = MAX_BYTES, *, progress: bool = False) -> None:
     """Complete the file at `path`, which may hold the start of the content from an earlier call.
 

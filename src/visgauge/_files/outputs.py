@@ -142,10 +142,6 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_stamp(folder: Path) -> dict[str, str | None]:
-    return {"recipe": next((line.recipe for line in read_lines(folder).values()), None)}
-
-
 @dataclass(frozen=True)
 class Job:
     """The files of one folder that belong together. Its journal lists each file before that file appears.
