@@ -1,7 +1,8 @@
-"""The full-sequence benchmark from stored features, beside OpenCV's cross-checked matcher and a NumPy scoring loop."""
+"""The full-sequence benchmark from stored features, beside loops over OpenCV's cross-checked matcher."""
 
 import json
 import time
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +13,9 @@ from benchmarks.timing import DATA, VISGAUGE, header, require, row, run, start, 
 
 SEQUENCES = DATA / "hpatches" / "sequences"
 # Keypoints in an image, sequences, and the kind of descriptor.
-CASES = [(8000, 8, "real"), (8000, 4, "bytes"), (8000, 4, "bits"), (1000, 4, "real"), (50_000, 1, "real")]
+CASES = [(8000, 8, "real"), (8000, 4, "bytes"), (8000, 4, "bits"), (1000, 108, "real"), (50_000, 1, "real")]
+FEATURES = DATA / "hpatches" / "features"
+SWEEP = (0.5, 1, 1.5, 2, 2.5, 3)
 
 
 def write(root, count, sequences, kind):
@@ -61,10 +64,62 @@ def library(root, distance):
     for _ in range(2):
         began = time.perf_counter()
         result = hpatches.evaluate_sequences(root, "ours", distance=distance)
-    print(json.dumps([time.perf_counter() - began, list(result.scores().values())]))
+    print(json.dumps([time.perf_counter() - began, result.entry().curves["mma"][:10].tolist()]))
+
+
+def resized(folder, image):
+    """The learned features of an image at glue-factory's size, and the scales that bring them there."""
+    height, width = cv2.imread(next(folder.glob(f"{image}.p??"))).shape[:2]
+    size = np.array([width, height]) * 480 // min(height, width)
+    stored, scales = np.load(FEATURES / folder.name / f"{image}.ppm.alike1024.npz"), size / (width, height)
+    return (stored["keypoints"] * scales).astype(np.float32), stored["descriptors"], np.diag([*scales, 1]), size
+
+
+def sweep_peer(estimator):
+    """Each pair is read and matched once, as in ours."""
+    if estimator == "poselib":
+        import poselib
+    matcher, errors = cv2.BFMatcher(cv2.NORM_L2, crossCheck=True), []
+    began = time.perf_counter()
+    for folder in sorted(SEQUENCES.iterdir()):
+        points, rows, before, size = resized(folder, 1)
+        corners = size * np.array([[(0.0, 0), (1, 0), (1, 1), (0, 1)]])
+        for image in range(2, 7):
+            others, other_rows, after, _ = resized(folder, image)
+            truth = after @ np.loadtxt(folder / f"H_1_{image}") @ np.linalg.inv(before)
+            own, other = np.array([(each.queryIdx, each.trainIdx) for each in matcher.match(rows, other_rows)]).T
+            for threshold in SWEEP:
+                if estimator == "poselib":
+                    found = poselib.estimate_homography(points[own], others[other], {"max_reproj_error": threshold})[0]
+                else:
+                    found = cv2.findHomography(points[own], others[other], cv2.RANSAC, threshold, maxIters=3000)[0]
+                gaps = cv2.perspectiveTransform(corners, found) - cv2.perspectiveTransform(corners, truth)
+                errors.append(np.linalg.norm(gaps, axis=2).mean())
+    print(json.dumps([time.perf_counter() - began, errors]))
+
+
+def sweep_library(estimator):
+    from visgauge import hpatches
+
+    options = {"protocol": "glue-factory", "estimator": estimator, "threshold": "best"}
+    for _ in range(2):
+        began = time.perf_counter()
+        result = hpatches.evaluate_sequences(SEQUENCES, "alike1024", stored_in=FEATURES, **options)
+    print(json.dumps([time.perf_counter() - began, result.entry().per_item["swept_corner_errors"].ravel().tolist()]))
+
+
+def sweep():
+    header("Six thresholds, 20 real pairs", "Loop", "Library", "Ratio", "Largest difference")
+    require(FEATURES)
+    for estimator in ("opencv", "poselib") if find_spec("poselib") else ("opencv",):
+        seconds, errors = step("sequences", "sweep_library", estimator).parsed()
+        loop, expected = step("sequences", "sweep_peer", estimator).parsed()
+        difference = np.abs(np.subtract(errors, expected)).max()
+        row(estimator, f"{loop:.2f} s", f"{seconds:.3f} s", f"{loop / seconds:.1f}x", f"{difference:.0e} px")
 
 
 def main():
+    sweep()
     header("Features", "Pairs", "OpenCV", "Library", "Ratio", "Command", "Ratio", "Peak memory", "Largest difference")
     for count, sequences, kind in CASES:
         distance = "hamming" if kind == "bits" else "l2"
