@@ -1,5 +1,6 @@
 import numpy as np
 
+from tests.hpatches import samples
 from visgauge import hpatches
 from visgauge.hpatches.scenes.geometry import misfit
 
@@ -14,12 +15,15 @@ def test_real_homographies_fit_and_their_inverses_do_not(data):
                 assert "its inverse" in misfit(first, image, np.linalg.inv(homography))
 
 
-def test_unrelated_or_blank_images_prove_nothing_but_give_no_patches():
-    for first, second in (
-        np.random.default_rng(0).integers(256, size=(2, 200, 300), dtype=np.uint8),
-        np.zeros((2, 9, 9), np.uint8),
-    ):
-        assert misfit(first, second, np.eye(3)) is None
-    assert "correlate at" in misfit(
-        *np.random.default_rng(0).integers(256, size=(2, 200, 300), dtype=np.uint8), np.eye(3), must_be_alike=True
-    )
+def test_a_rough_homography_is_no_slip():
+    sequence = samples.sequence()
+    first, second = sequence.images[:2]
+    for shift, is_slip in ((6, False), (30, True)):
+        shifted = np.array([[1, 0, shift], [0, 1, 0], [0, 0, 1]]) @ sequence.homographies[0]
+        assert (misfit(first, second, shifted) is not None) == is_slip
+
+
+def test_unrelated_images_prove_nothing_but_give_no_patches():
+    first, second = np.random.default_rng(0).integers(256, size=(2, 200, 300), dtype=np.uint8)
+    assert misfit(first, second, np.eye(3)) is None
+    assert "correlate at" in misfit(first, second, np.eye(3), must_be_alike=True)

@@ -5,7 +5,7 @@ import numpy as np
 from visgauge._files.pixels import fitted_into, grey
 from visgauge.arrays import Array
 from visgauge.hpatches.scenes import alignment
-from visgauge.hpatches.scenes.homographies import in_view, resizing, with_axes_swapped
+from visgauge.hpatches.scenes.homographies import in_view, misses, project, resizing, with_axes_swapped
 from visgauge.hpatches.scenes.sampling import Pyramid
 
 # What unrelated regions reach.
@@ -17,6 +17,8 @@ _TILES_ON_A_SIDE = 12
 _TILE_REACH = 1 / 24
 _TILE_SAMPLES = 13
 _FEWEST_TILES = 8
+# A homography that was made by hand may be off by this share of the longer side.
+_ROUGHNESS = 0.015
 _MATCHED_SIDE = 512
 _CHANGED = "were the images resized, cropped, rotated or renumbered after it was made? Use the original ones."
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
@@ -48,8 +50,11 @@ def misfit(first: Array, second: Array, homography: Array, *, must_be_alike: boo
     cause = max(likenesses, key=likenesses.__getitem__)
     if likenesses[cause] > needed:
         return f"{seen(likenesses[cause])}: {cause}."
-    if (estimate := _estimated(*photos)) is not None and (better := likeness(*pyramids, estimate)) > needed:
-        return f"{seen(better)}: {_CHANGED}"
+    estimate = _estimated(*photos)
+    if estimate is not None and _are_far_apart(estimate, homography, *photos):
+        better = likeness(*pyramids, estimate)
+        if better > needed:
+            return f"{seen(better)}: {_CHANGED}"
     # A blank image is like nothing, and not through any fault of the homography.
     if must_be_alike and own < _CHANCE_LIKENESS and np.ptp(photos[0]) > 0:
         return f"does not fit the images (their regions correlate at {own:.2f}): {_CHANGED}"
@@ -65,8 +70,7 @@ def likeness(first: Pyramid, second: Pyramid, homography: Array) -> float:
     reach = _TILE_REACH * max(height, width)
     if 2 * reach >= min(height, width):
         reach = min(height, width) / 4
-    across, down = (np.linspace(reach, side - 1 - reach, _TILES_ON_A_SIDE) for side in (width, height))
-    centres = np.stack(np.meshgrid(across, down), axis=-1).reshape(-1, 2)
+    centres = _grid(first.shape, reach)
     centres = centres[in_view(homography, centres[:, None] + reach * _CORNERS, second.shape).all(axis=1)]
     if len(centres) < _FEWEST_TILES:
         return 0.0
@@ -88,6 +92,19 @@ def _centred(tiles: Array) -> Array:
     centred = rows - rows @ planes @ planes.T
     # Rounding is all that is left of a blank tile.
     return np.where(np.abs(centred) < 1e-6, 0, centred)
+
+
+def _are_far_apart(estimate: Array, homography: Array, first: Array, second: Array) -> bool:
+    """Whether they differ, where the images overlap, by more than a homography that is merely rough would."""
+    points = _grid(first.shape, 0)
+    points = points[in_view(estimate, points, second.shape)]
+    gaps = misses(homography, points, project(estimate, points))
+    return len(gaps) > 0 and bool(np.median(gaps) > _ROUGHNESS * max(second.shape))
+
+
+def _grid(shape: tuple[int, ...], margin: float) -> Array:
+    down, across = (np.linspace(margin, side - 1 - margin, _TILES_ON_A_SIDE) for side in shape)
+    return np.stack(np.meshgrid(across, down), axis=-1).reshape(-1, 2)
 
 
 def _estimated(first: Array, second: Array) -> Array | None:

@@ -11,8 +11,10 @@ from visgauge.errors import InputError, blaming, counted
 _LARGEST_FILE = 2**16
 # The determinant must stand clear of the rounding, in a text file, of the products that it is the sum of.
 _SINGULAR = 1e-7
-_ORDINARY_SHAPE = (750, 1000)
-_STILL_PIXELS = 5
+_IDENTITY = np.eye(3)
+_SWAP = _IDENTITY[[1, 0, 2]]
+# By so much, each entry moves the far corner of an image 1,000 pixels wide by 25.
+_STILL_WITHIN = 25 / np.array([[1e3, 1e3, 1], [1e3, 1e3, 1], [1e6, 1e6, 1e3]])
 _FORM = "a homography is three lines of three numbers"
 
 
@@ -50,13 +52,12 @@ def as_homography(given: object) -> Array:
 
 def with_axes_swapped(matrix: Array) -> Array:
     """The same map, for points that are (y, x)."""
-    order = [1, 0, 2]
-    return matrix[np.ix_(order, order)]
+    return _SWAP @ matrix @ _SWAP
 
 
 def is_still(matrix: Array) -> bool:
-    """Whether it moves no point by more than a few pixels, in an image of ordinary size."""
-    return corner_error(matrix, np.eye(3), _ORDINARY_SHAPE) <= _STILL_PIXELS
+    """Whether it is the identity, but for the small shifts of a camera that is meant to be fixed."""
+    return bool((np.abs(matrix - matrix[2, 2] * _IDENTITY) <= abs(matrix[2, 2]) * _STILL_WITHIN).all())
 
 
 def homography_text(matrix: Array) -> bytes:
@@ -76,7 +77,7 @@ def misses(matrix: Array, firsts: Array, seconds: Array) -> Array:
         mapped = matrix[..., :2] @ firsts.T + matrix[..., 2:]
         gaps = mapped[..., :2, :] / mapped[..., 2:, :] - seconds.T
         # Of NaN and a number, `fmin` gives the number.
-        return np.fmin(np.hypot(gaps[..., 0, :], gaps[..., 1, :]), np.inf)
+        return np.fmin(np.sqrt(gaps[..., 0, :] ** 2 + gaps[..., 1, :] ** 2), np.inf)
 
 
 def in_view(matrix: Array, points: Array, shape: tuple[int, ...]) -> Array:

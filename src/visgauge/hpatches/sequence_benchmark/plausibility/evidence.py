@@ -18,13 +18,15 @@ TOLERANCE = 3.0
 # Real homographies can be some pixels off. Matches that miss one by more than this are somewhere else.
 FAR = 8.0
 _FEWEST_AGREEING = 8
-_SMALLEST_SHARE = 0.05
 # Another homography fits far better if this many times as many matches agree with it.
 _FAR_MORE = 3
 # Matches that are all in one spot agree with many homographies. This is their least standard deviation, in pixels.
 _SMALLEST_SPREAD = 2 * TOLERANCE
-_MOST_MATCHES = 128
-_SAMPLES = 200
+# With this share of correct matches, no other homography is looked for.
+_BEYOND_DOUBT = 0.2
+# The search for one is short. It finds those that about a third of the matches agree with.
+_MOST_MATCHES = 100
+_SAMPLES = 50
 _CONFIDENCE = 0.99
 
 
@@ -40,7 +42,8 @@ class Verdict(Enum):
 class Evidence(NamedTuple):
     """All is in the pixels of the two `frames`, which are not the protocol's if the method's work `is_scaled` to those.
 
-    `given` are the method's points in each, and `matches` is the number of its matches.
+    `given` are the method's points in each, and `matches` is the number of its matches. Unless the
+    camera `moves`, matches agree with the homography in any coordinates.
     `agreeing` are the matches, in each image, that agree with another homography, and `miss` is their median error.
     """
 
@@ -49,6 +52,7 @@ class Evidence(NamedTuple):
     given: tuple[Array, Array]
     matches: int
     is_scaled: bool
+    moves: bool
     agreeing: tuple[Array, Array] = (np.empty((0, 2)), np.empty((0, 2)))
     miss: float = 0.0
 
@@ -56,22 +60,17 @@ class Evidence(NamedTuple):
     def truth(self) -> Array:
         return true_homography(*self.frames)
 
-    @property
-    def moves(self) -> bool:
-        """Whether the camera moves. If it does not, matches agree with the homography in any coordinates."""
-        photo = self.frames[1].photo
-        return not is_still(photo.sequence.homographies[photo.index - 1])
-
 
 def weigh(pair: Pair, matches: Matches, errors: Array) -> Evidence:
     """From the matches in the protocol's views, and their errors."""
     frames = pair.first.frame, pair.second.frame
+    target = frames[1].photo
     is_scaled = frames[0].resize != pair.first.views[0].resize
-    evidence = Evidence(Verdict.UNKNOWN, frames, (pair.first.given, pair.second.given), len(errors), is_scaled)
+    moves = not is_still(target.sequence.homographies[target.index - 1])
     correct = np.count_nonzero(errors <= TOLERANCE)
-    if correct >= _FEWEST_AGREEING:
-        evidence = evidence._replace(verdict=Verdict.CONFIRMED)
-    if len(errors) < _FEWEST_AGREEING or _FAR_MORE * correct > len(errors):
+    verdict = Verdict.CONFIRMED if correct >= _FEWEST_AGREEING else Verdict.UNKNOWN
+    evidence = Evidence(verdict, frames, (pair.first.given, pair.second.given), len(errors), is_scaled, moves)
+    if len(errors) < _FEWEST_AGREEING or correct > _BEYOND_DOUBT * len(errors):
         return evidence
 
     step = math.ceil(len(errors) / _MOST_MATCHES)
@@ -84,17 +83,17 @@ def weigh(pair: Pair, matches: Matches, errors: Array) -> Evidence:
         Verdict.INVERTED: np.linalg.inv(truth),
         Verdict.TRANSPOSED: truth.T,
     }
-    own, *others = misses(np.array([truth, *readings.values()]), firsts, seconds)
-    agreements = {verdict: each <= TOLERANCE for verdict, each in zip(readings, others, strict=True)}
-    [agreements[Verdict.ELSEWHERE]] = consensus(firsts, seconds, np.array([TOLERANCE]), _SAMPLES, _CONFIDENCE)
-    fewest = max(_FEWEST_AGREEING, _SMALLEST_SHARE * len(own), _FAR_MORE * int((own <= TOLERANCE).sum()))
-    most = max(int(agrees.sum()) for agrees in agreements.values())
-    for verdict, agrees in agreements.items():
-        # A wrong reading can meet the right one along a line, and so explain a few of its matches.
-        if np.count_nonzero(agrees) < max(fewest, most / 2):
+    under_each = misses(np.array([truth, *readings.values()]), firsts, seconds)
+    is_inlier = consensus(firsts, seconds, np.array([TOLERANCE]), _SAMPLES, _CONFIDENCE)
+    agreements = np.concatenate([under_each <= TOLERANCE, is_inlier])
+    own, *counts = agreements.sum(axis=1).tolist()
+    # A wrong reading can meet the right one along a line, and so explain a few of its matches.
+    fewest = max(_FEWEST_AGREEING, _FAR_MORE * own, max(counts) / 2)
+    for verdict, count, agrees in zip([*readings, Verdict.ELSEWHERE], counts, agreements[1:], strict=True):
+        if count < fewest:
             continue
         agreeing = firsts[agrees], seconds[agrees]
-        miss = float(np.median(own[agrees]))
+        miss = float(np.median(under_each[0, agrees]))
         is_spread = min(points.std(axis=0).min() for points in agreeing) > _SMALLEST_SPREAD
         if is_spread and (miss > FAR or verdict is Verdict.ELSEWHERE):
             return evidence._replace(verdict=verdict, agreeing=agreeing, miss=miss)

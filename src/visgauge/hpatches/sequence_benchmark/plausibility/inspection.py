@@ -11,6 +11,8 @@ from visgauge.hpatches.sequence_benchmark.views import View
 
 # Without a lead from the matches, a run reads the images of only this many pairs, or it would slow every bad method.
 _BLIND_CHECKS = 2
+# The first images whose points are kept, in case no pair shows in which pixels a method's points are.
+_KEPT_IMAGES = 4
 _SWAPPED = "Points must be (x, y), not (row, column)."
 _SLIPS = {
     Verdict.SWAPPED: f"once x and y are swapped. {_SWAPPED}",
@@ -50,7 +52,7 @@ class Inspection:
         first = sequence[0]
         if any(each.moves and each.verdict is Verdict.CONFIRMED for each in sequence):
             self._has_followed_camera = True
-        elif len(self._doubted) < _BLIND_CHECKS and sizes.falls_short_or_beyond(first.given[0], first.frames[0]):
+        elif len(self._doubted) < _KEPT_IMAGES:
             self._doubted.append((first.given[0], first.frames[0]))
         return []
 
@@ -60,7 +62,7 @@ class Inspection:
         doubted = [] if is_settled else self._doubted
         self._start_method()
         for points, frame in doubted:
-            if reading := sizes.reading_from_corners(points, frame):
+            if sizes.falls_short_or_beyond(points, frame) and (reading := sizes.reading_from_corners(points, frame)):
                 is_swapped, scale = reading
                 cause = f"once x and y are swapped. {_SWAPPED}" if is_swapped else _resized(scale, frame)
                 return [f"{method}: its points lie on the corners of {frame.photo.path} only {cause}"]

@@ -14,6 +14,7 @@ from visgauge.hpatches.sequence_benchmark.views import View
 
 # Scales within this share of each other count as the same.
 _SAME_SCALE = 0.04
+_SLIGHT_SCALE = 0.2
 # Resizing explains a pair if it leaves no more than this share of the error.
 _ERROR_LEFT = 0.25
 # Points reach at least this far across the image that they were found in.
@@ -67,7 +68,10 @@ def _fitted_scales(pair: Evidence) -> Array | None:
     fitted = least_squares(residuals, np.log(reach), bounds=bounds).x
     left = np.median(np.linalg.norm(gaps(fitted), axis=1))
     is_explained = left < min(TOLERANCE * max(np.exp(fitted).max(), 1), _ERROR_LEFT * pair.miss)
-    return np.exp(fitted[:2]) if is_explained and np.abs(fitted).max() > _SAME_SCALE else None
+    # A slight scaling can mimic a shift, so it counts only if the points also end where the scaled image does.
+    fills_image = np.allclose(reach[:2], np.exp(fitted[:2]), rtol=_SAME_SCALE)
+    is_clear = np.abs(fitted).max() > (_SAME_SCALE if fills_image else _SLIGHT_SCALE)
+    return np.exp(fitted[:2]) if is_explained and is_clear else None
 
 
 def _reach(points: Array, frame: View) -> Array:
