@@ -79,3 +79,11 @@ def test_rows_of_unknown_images_are_left_out_as_is(scored):
     result = scored("image,label\n0001,small\n0004,small\n", as_is=True)
     assert result.scores(subset="small") == pytest.approx(saliency.subset(result, ["0001"]).scores())
     assert "'0004' on line 3" in result.notes[0]
+
+
+def test_rows_may_leave_out_the_masks_tail_and_use_an_alias(tmp_path):
+    masks = write_masks(tmp_path / "DUT-OMRON", ["a_gt.png", "b_gt.png"])
+    (tmp_path / "labels.csv").write_text("dataset,image,label\nDUT-O,b.jpg,small\n")
+    maps = write_maps(tmp_path / "ours", ["a.png", "b.png"])
+    result = saliency.evaluate(masks, maps, labels=tmp_path / "labels.csv", aliases="DUT-O=DUT-OMRON")
+    assert list(members(result).values()) == [set(), {"small"}]

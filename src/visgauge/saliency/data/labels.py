@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,12 +37,13 @@ def read_labels(path: PathLike, datasets: Sequence[FoundDataset], reserved: Iter
     """Read the columns `image`, `label` and optionally `dataset`. No label may be one of the `reserved` names."""
     rows = [row for row in read_rows(path, ["image", "label"], ["dataset"]) if row.cells["label"]]
     finder = _Finder(datasets)
+    datasets_named = cache(finder.datasets)
     labels: dict[str, dict[str, set[str]]] = {dataset.name: {} for dataset in datasets}
     unknown, other_datasets = [], []
     with blaming(path):
         _check_names(rows, [*reserved, *(group for dataset in datasets for group in dataset.groups.values())])
         for row in rows:
-            if not (wanted := finder.datasets(row.cells["dataset"])):
+            if not (wanted := datasets_named(row.cells["dataset"])):
                 other_datasets.append(row.cells["dataset"])
             elif target := finder.target(row, wanted):
                 for image in target.images:
@@ -119,7 +121,7 @@ class _Finder:
         if not name:
             return [dataset.name for dataset in self._datasets]
         exact = [dataset.name for dataset in self._datasets if _as_typed(dataset.name) == name]
-        return exact or [dataset.name for dataset in self._datasets if dataset.name.casefold() == name.casefold()]
+        return exact or [dataset.name for dataset in self._datasets if dataset.is_named(name)]
 
     def target(self, row: Row, datasets: list[str]) -> _Target | None:
         for spelling in (_as_typed, _any_case_or_extension, _any_zeros):
@@ -144,12 +146,13 @@ class _Finder:
 
 
 def _names_in(dataset: FoundDataset) -> Iterable[tuple[str, _Target]]:
-    """An image goes by its own name, and by its mask's file with or without the folders. A group goes by its name."""
+    """An image goes by its names and by its mask's file, with or without the folders. A group goes by its name."""
     members: dict[str, list[str]] = {}
     for image, file in dataset.masks.items():
         target = _Target(dataset.name, image, (image,))
-        for name in {image, file, file.rpartition("/")[2]}:
+        for name in {image, file, dataset.short_names.get(image, image)}:
             yield name, target
+            yield name.rpartition("/")[2], target
         if image in dataset.groups:
             members.setdefault(dataset.groups[image], []).append(image)
     for group, images in members.items():
