@@ -102,6 +102,10 @@ FLAT = [
     (f"gt/a/{N}.png gt/CoCA/[x|y]/{N}.png M/a/{N}.png", "gt M", "a 3: M"),
     (f"set/masks/{N}.png my_results/FT/{N}.png", "set my_results", "set 3: FT"),
     (f"set/masks/{N}.png Ours/epoch_9/{N}.png", "set Ours", "set 3: epoch_9"),
+    (f"set/masks/{N}.png exp/[baseline|pred|Ours]/{N}.png", "set exp", "set 3: Ours baseline pred"),
+    (f"SOD/masks/{N}.png SOD_maps/{N}.png", "SOD SOD_maps", "SOD 3: SOD_maps"),
+    (f"Data/x/Imgs/{N}.[jpg|png] Data/x/Saliency/{N}_RC.png", "Data Data", "x 3: Saliency"),
+    (f"gt/[a|b|c|d|e].png gt/ECSSD/{N}.png M/{N}.png", "gt M", "ECSSD 3: M"),
     (f"set/masks/{N}.png", "set set/masks", "set 3: masks"),
     (f"g{{t}}*/a/{N}.png M=1/a/{N}.png", "g{t}* M=1", "a 3: M=1"),
 ]  # fmt: skip
@@ -172,6 +176,7 @@ def test_groups_need_an_average(make, files, arguments, expected):
         (f"gt/{N}.png M/x/{N}.png", "gt M/{group}/{image}.png", "not in groups"),
         (f"gt/{N}.png M/[x|y]/{N}.png", "gt M/*/{image}.png", "two pairings"),
         (f"gt/[a|b]/{N}.png M/{N}.png", "gt M/{image}.png", r"Put \{dataset\}"),
+        (f"work/[a/gt|Ours]/{N}.png", "work work/Ours", "also taken for a dataset's masks"),
         (f"gt/{N}.png", "gt Ours=nowhere", "nowhere: no such folder"),
     ],
 )

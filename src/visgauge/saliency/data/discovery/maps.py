@@ -29,7 +29,7 @@ from visgauge.saliency.data.discovery.pairing import method_name, method_tails, 
 from visgauge.saliency.data.discovery.placing import Placed, gathered, named_by, place
 from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.walking import MOST_LEVELS, Layout, are_stray
-from visgauge.saliency.data.discovery.words import Role, meaning
+from visgauge.saliency.data.discovery.words import Role, is_collection, meaning
 from visgauge.saliency.data.found import FoundMethod
 from visgauge.saliency.data.layouts import CUTS_OF_2015, MAPS_OF_2015, MASKS_OF_2015
 
@@ -88,6 +88,8 @@ def _placed(search: Search, given: Place, indices: Sequence[Index]) -> list[Plac
         cause = f". These cannot be read as pictures: {some_of(unreadable, 3)}" if unreadable else ""
         raise InputError(f"{given.where}: holds no maps{cause}")
     found = [place(given.where, folder, indices, search.spellings) for folder in folders]
+    if len(indices) > 1 and search.holds_masks(given.where) and not meaning(given.where.name).role:
+        raise InputError(f"{given.where}: was also taken for a dataset's masks. Pass only the masks' folders as masks")
     for placed in found:
         is_own_name = placed.level is not None and placed.parts[placed.level] == given.names.get("method")
         if "dataset" in given.names:
@@ -184,7 +186,7 @@ def _doubt(search: Search, placed: Placed, labelled: Sequence[Placed], indices: 
     if not plain or plain[-1] < placed.root_level:
         return None
     level = plain[-1]
-    in_collection = _is_collection(placed.parts[level - 1])
+    in_collection = is_collection(placed.parts[level - 1])
     for each in labelled:
         if each.level is None or each.is_in_masks_folder():
             continue
@@ -194,7 +196,7 @@ def _doubt(search: Search, placed: Placed, labelled: Sequence[Placed], indices: 
             each.level == each.root_level == placed.root_level
             and each.parts[: each.level] == placed.parts[: each.level]
         )
-        if is_sibling and not _is_collection(placed.parts[placed.root_level]):
+        if is_sibling and not is_collection(placed.parts[placed.root_level]):
             return _method_or_dataset(placed, placed.root_level, indices)
     [index, *more] = indices
     if more or level == placed.root_level or in_collection or placed.is_in_project_of(index) or not index.is_numbered:
@@ -203,11 +205,6 @@ def _doubt(search: Search, placed: Placed, labelled: Sequence[Placed], indices: 
     if is_alone and not _CHECKPOINT.search(placed.parts[level]) and not (placed.path(level) / JOURNAL).exists():
         return _method_or_dataset(placed, level, indices)
     return None
-
-
-def _is_collection(name: str) -> bool:
-    """Whether a folder's name says that it holds methods, as `results` and `maps_2024` do."""
-    return not meaning(name).rest or any(says(word) is Role.MAPS for word in re.split(r"[-_ ]", name))
 
 
 def _method_or_dataset(placed: Placed, level: int, indices: Sequence[Index]) -> str:
@@ -280,7 +277,8 @@ def _names(sources: Sequence[_Source]) -> list[str]:
         tails[source.owners[1], source.matched.index].add(source.tail)
         owners[source.owners[0], source.matched.index].add(source.owners[1])
     shared = {owner for (owner, _), own in tails.items() if len(own) > 1}
-    unclear = {owner for (owner, _), own in owners.items() if len(own) > 1}
+    # A folder such as `pred` is a method's name after all, if others lie beside it.
+    unclear = {owner for (owner, _), own in owners.items() if len(own) > 1} | {owner.parent for owner, _ in owners}
     paths = [source.owners[source.owners[0] in unclear] for source in sources]
     by_folder = [path for source, path in zip(sources, paths, strict=True) if source.given is None]
     name_of = dict(zip(by_folder, distinct_names(by_folder), strict=True))

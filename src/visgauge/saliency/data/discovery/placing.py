@@ -91,8 +91,10 @@ class Placed:
                 kept += [(level, self.method)] if self.method else []
             elif level != group and (whole.is_relative_to(self.path(level)) or not self._names_data(level, index)):
                 kept.append((level, part))
-        named = [level for level, part in kept if meaning(part).rest and level >= self.root_level]
-        shortest = [part for level, part in kept if not named or level <= named[-1]]
+        named = [level for level, part in kept if level >= self.root_level and not _says_only_maps(part)]
+        if not named or whole.is_relative_to(self.path(named[-1])):
+            named = [len(self.parts)]
+        shortest = [part for level, part in kept if level <= named[-1]]
         return Path(*shortest), Path(*(part for _, part in kept))
 
     def _names_data(self, level: int, index: Index) -> bool:
@@ -107,6 +109,10 @@ class Placed:
         return is_above and (is_shared or names.starts_with(index.dataset.name, part))
 
 
+def _says_only_maps(name: str) -> bool:
+    return not meaning(name).rest and meaning(name).role in (None, Role.MAPS, Role.MASKS)
+
+
 def place(root: Path, folder: Path, indices: Sequence[Index], spellings: Spellings) -> Placed:
     parts = absolute(folder).parts
     placed = Placed(root, folder, parts, len(absolute(root).parts) - 1, list(indices))
@@ -119,6 +125,9 @@ def place(root: Path, folder: Path, indices: Sequence[Index], spellings: Spellin
         found = named_by(parts[level], indices, spellings)
         if not found and len(indices) > 1 and not names.is_published(parts[level]):
             found, placed.method = _named_within(parts[level], indices, spellings)
+        elif found and len(indices) == 1 and level == placed.root_level and meaning(parts[level]).role is Role.MAPS:
+            # Given alone, SOD_maps is all the name that its method has.
+            placed.method = parts[level]
         if found or _names_another(placed, level, indices):
             placed.level, placed.candidates = level, _likeliest(found, placed, spellings.name(parts[level]))
             break

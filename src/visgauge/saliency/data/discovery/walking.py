@@ -162,14 +162,15 @@ def walk(tree: Tree, folder: Path, role: Role, *, in_groups: bool, way: Way = ()
     if not named and role is Role.MASKS:
         named = [step for step in steps if _holds_masks_too(tree, folder, step, in_groups)]
     is_named = meaning(name).role is role
-    if len(content.files) > max(len(steps), _FEW_PICTURES) and (is_named or not named):
+    has_datasets = any(names.is_published(step.name) for step in steps)
+    if len(content.files) > max(len(steps), _FEW_PICTURES) and (is_named or not named) and not has_datasets:
         return [way]
     is_labelled = any(step.meaning.role in (Role.MASKS, Role.PHOTOS) for step in steps)
     inner = named or [step for step in steps if _may_hold(tree, folder, step, role, is_labelled)]
     below = [
         each for step in inner for each in walk(tree, folder / step.name, role, in_groups=in_groups, way=(*way, step))
     ]
-    if content.files and not (below and named and not is_named):
+    if content.files and not (below and (has_datasets or (named and not is_named))):
         folders = [folder.joinpath(*(step.name for step in each[len(way) :])) for each in below]
         if not are_stray(tree, folder, folders):
             return [way]

@@ -15,10 +15,7 @@ class Role(Enum):
     )
     MASKS = "masks?|gts?|groundtruths?|labels?|annotations?|annos?"
     PHOTOS = "im|imgs?|images?|jpegimages|photos?|src|rgb|frames?|originals?|left|sat"
-    MAPS = (
-        "maps?|salmaps?|saliencymaps?|sal|saliency|preds?|predictions?|predicted|results?|res|outputs?|out"
-        "|methods?|models?|baselines?|runs?|experiments?"
-    )
+    MAPS = "maps?|salmaps?|saliencymaps?|sal|saliency|preds?|predictions?|predicted|results?|res|outputs?|out"
 
 
 class Meaning(NamedTuple):
@@ -37,8 +34,9 @@ _FILLER = re.compile(rf"{_NEUTRAL.pattern}|sets?|object|level|color")
 _GROUND_TRUTH = re.compile(r"ground[-_ ]truth", re.IGNORECASE)
 # Whole names that say "masks", although their words mean little in another name.
 _MASK_FOLDERS = re.compile(r"pixelwisegt.*|binary|segmentations?|segmentationclass|human_seg")
+_METHODS = "methods|models|baselines|competitors|sota|runs|experiments|exps?"
 # These may as well name a video, or a class of objects.
-EVERYDAY = frozenset({"mask", "label", "train", "frame", "map", "box", "edge", "flow", "skeleton", "model", "run", "t"})
+EVERYDAY = frozenset({"mask", "label", "train", "frame", "map", "box", "edge", "flow", "skeleton", "t"})
 
 
 @lru_cache(2**16)
@@ -63,6 +61,12 @@ def meaning(name: str) -> Meaning:
 
 def _first(roles: set[Role]) -> Role | None:
     return next((role for role in Role if role in roles), None)
+
+
+def is_collection(name: str) -> bool:
+    """Whether a folder's name says that it holds methods, as `results` and `baselines_2024` do."""
+    words = re.split(r"[-_ ]", name.lower())
+    return not meaning(name).rest or any(re.fullmatch(f"{Role.MAPS.value}|{_METHODS}", word) for word in words)
 
 
 def plain(name: str) -> Meaning:
