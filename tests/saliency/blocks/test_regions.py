@@ -98,5 +98,17 @@ def test_joining_thin_regions_equals_the_plain_algorithm(random, side):
 def test_nearby_contrast_equals_the_plain_sum():
     colours, positions, areas = np.split(np.random.default_rng(0).random((150, 6)), [3, 5], axis=1)
     nearness = np.exp(-((positions - positions[:, None]) ** 2).sum(axis=2) / 0.3)
-    expected = (areas.T * nearness * np.linalg.norm(colours - colours[:, None], axis=2)).sum(axis=1)
-    assert graphs.nearby_contrast(colours, positions, areas[:, 0], 0.3) == pytest.approx(expected)
+    expected = (areas.T * nearness * np.linalg.norm(colours - colours[:, None], axis=2) ** 0.7).sum(axis=1)
+    assert graphs.nearby_contrast(colours, positions, areas[:, 0], 0.3, 0.7) == pytest.approx(expected)
+
+
+@settings(max_examples=10)
+@given(seeds)
+def test_evened_values_solve_the_dense_system(random):
+    regions, image = pieces(random)
+    colours = regions.means(image)
+    values = random.random((regions.count, 2))
+    weights = np.where(regions.adjacency(diagonal=False), graphs.gaussian(graphs.distances(colours), 0.2), 0)
+    sizes = np.diag(regions.areas / regions.areas.mean())
+    expected = np.linalg.solve(sizes + 5 * graphs.laplacian(weights), sizes @ values)
+    assert np.allclose(graphs.evened(values, regions, colours, 0.2), expected)

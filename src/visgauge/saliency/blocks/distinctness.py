@@ -84,8 +84,9 @@ def within(picture: Picture) -> Array:
         image = pyramid.at(scale.factor)
         margin = scale.side // 2
         is_wanted = resized(is_deciding, image.shape[:2], "bilinear")[margin:-margin, margin:-margin] > 0
+        rows, columns = np.nonzero(is_wanted)
         candidates = pyramid.candidates(scale, 1)
-        own[is_wanted] = _search(image, scale.side, *np.nonzero(is_wanted), candidates, _NEIGHBOURS, _POSITION_WEIGHT)
+        own[rows, columns] = _search(image, scale.side, rows, columns, candidates, _NEIGHBOURS, _POSITION_WEIGHT)
     return _combined(gaps, pyramid.shape)
 
 

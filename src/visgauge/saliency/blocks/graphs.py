@@ -1,14 +1,17 @@
-"""Dense graphs over a few hundred regions."""
+"""Graphs over regions. Most are dense matrices, which suit a few hundred."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array, diags_array
 from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import spsolve
 from scipy.spatial.distance import cdist
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks.maps import stretched
+from visgauge.saliency.blocks.regions import Regions, touching
 
 _ROWS_AT_ONCE = 64
+_EVENNESS = 5
 
 
 def distances(points: Array) -> Array:
@@ -21,14 +24,24 @@ def gaussian(gaps: Array, sigma: float | Array) -> Array:
     return np.exp((gaps**2 / (-2 * sigma**2)).clip(min=-80))
 
 
-def nearby_contrast(colours: Array, positions: Array, areas: Array, reach: float) -> Array:
-    """Each region's sum of area x colour distance x exp(-squared distance in position / reach) over all regions."""
+def nearby_contrast(colours: Array, positions: Array, areas: Array, reach: float, power: float = 1) -> Array:
+    """Each region's sum, over all, of area x colour distance^power x exp(-squared distance in position / reach)."""
     sums = []
     for start in range(0, len(areas), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
         nearness = np.exp(cdist(positions[part], positions, "sqeuclidean") / -reach)
-        sums.append((nearness * cdist(colours[part], colours)) @ areas)
+        sums.append((nearness * cdist(colours[part], colours) ** power) @ areas)
     return np.concatenate(sums)
+
+
+def evened(values: Array, regions: Regions, colours: Array, sigma: float) -> Array:
+    """Share values, or columns of them, among neighbours of like colour. Large regions keep more of their own."""
+    firsts, seconds = touching(regions.labels)
+    likeness = _EVENNESS * gaussian(np.linalg.norm(colours[firsts] - colours[seconds], axis=1), sigma)
+    weights = csc_array((likeness, (firsts, seconds)), shape=(regions.count,) * 2)
+    sizes = regions.areas / regions.areas.mean()
+    system = diags_array(sizes + weights.sum(axis=1), format="csc") - weights
+    return spsolve(system, diags_array(sizes) @ values)
 
 
 def with_clique(adjacency: Array, members: Array) -> Array:

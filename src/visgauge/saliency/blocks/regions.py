@@ -6,7 +6,7 @@ import numpy as np
 from visgauge._runtime.compiling import kernel, reads, writes
 from visgauge.arrays import Array
 from visgauge.saliency.blocks.colours import Gamma, lab
-from visgauge.saliency.blocks.maps import square
+from visgauge.saliency.blocks.maps import places, square
 
 
 class Regions:
@@ -36,9 +36,8 @@ class Regions:
 
     def along(self, axis: int) -> Array:
         """Each region's shares of the columns (0), or of the rows (1)."""
-        rows, columns = np.indices(self.labels.shape, np.uint16, sparse=True)
-        places = rows if axis else columns
-        return self.histograms(np.broadcast_to(places, self.labels.shape), places.size)
+        coordinates = places(self.labels.shape)[axis]
+        return self.histograms(np.broadcast_to(coordinates, self.labels.shape), coordinates.size)
 
     def contacts(self, *, diagonal: bool) -> Array:
         """How often a pixel of region i lies above, or left of, one of another region j."""

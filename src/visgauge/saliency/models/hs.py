@@ -9,7 +9,7 @@ from skimage.segmentation import watershed
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks.filters import gradient_magnitude, resized
-from visgauge.saliency.blocks.graphs import nearby_contrast
+from visgauge.saliency.blocks.graphs import evened, nearby_contrast
 from visgauge.saliency.blocks.maps import places, squared_lengths, stretched
 from visgauge.saliency.blocks.merging import without_alike, without_thin
 from visgauge.saliency.blocks.picture import Picture
@@ -24,10 +24,12 @@ class _Layer(NamedTuple):
 
 _LONG_SIDE = 400
 _REACH = 0.04
-# These, and taking the colours as linear, were fitted to the stored maps of ECSSD's first 100 photos.
-_LAYERS = (_Layer(0, 5, 0.5), _Layer(11.5, 17, 2), _Layer(19, 33, 4))
+# These, and taking the colours as linear, were fitted on ECSSD's first 100 stored maps and on DUTS-TR.
+_LAYERS = (_Layer(0, 5, 0.5), _Layer(10, 17, 2), _Layer(19, 33, 4))
 _CENTRE_FALL = 6
 _AGREEMENT = 12
+_COMPRESSION = 0.7
+_COLOUR_SIGMA = 7
 
 
 def saliency(picture: Picture) -> Array:
@@ -46,10 +48,12 @@ def saliency(picture: Picture) -> Array:
 
 
 def _cue(regions: Regions, luv: Array, side: int) -> Array:
-    contrasts = nearby_contrast(regions.means(luv), regions.positions, regions.areas, _REACH * side)
+    colours = regions.means(luv)
+    contrasts = nearby_contrast(colours, regions.positions, regions.areas, _REACH * side, _COMPRESSION)
     x, y = places(luv.shape)
     centrality = np.exp(-_CENTRE_FALL * ((x / x.size - 0.5) ** 2 + (y / y.size - 0.5) ** 2))
-    return stretched(contrasts) * regions.means(centrality)
+    values = (stretched(contrasts) * regions.means(centrality)) ** _COMPRESSION
+    return evened(values, regions, colours, _COLOUR_SIGMA)
 
 
 def agreed(cues: list[Array], parents: list[Array]) -> Array:

@@ -48,8 +48,8 @@ def _hull(picture: Picture) -> Array:
 
 def _features(picture: Picture) -> Array:
     """Nine values a pixel: colour, the first and second derivatives of grey, and position."""
-    down, across = np.gradient(picture.grey().astype(np.float32))
-    planes = [*cv2.split(picture.lab(colours.linear)), across, down]
+    down, across = np.array(np.gradient(picture.grey().astype(np.float32)))
+    planes: list[Array] = [*cv2.split(picture.lab(colours.linear)), across, down]
     planes += [np.gradient(across, axis=1), np.gradient(down, axis=0)]
     x, y = np.broadcast_arrays(*places(picture.shape))
     height, width = picture.shape

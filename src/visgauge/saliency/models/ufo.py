@@ -5,23 +5,21 @@ from collections.abc import Mapping
 
 import cv2
 import numpy as np
-from scipy.sparse import csc_array, diags_array
-from scipy.sparse.linalg import spsolve
 from skimage.feature import canny
 
 from visgauge.arrays import Array
 from visgauge.saliency.blocks.filters import gradient_magnitude, separable
-from visgauge.saliency.blocks.graphs import gaussian, nearby_contrast
+from visgauge.saliency.blocks.graphs import evened, nearby_contrast
 from visgauge.saliency.blocks.maps import stretched
 from visgauge.saliency.blocks.mean_shift import mean_shift_regions
 from visgauge.saliency.blocks.picture import Picture
-from visgauge.saliency.blocks.regions import Regions, touching
+from visgauge.saliency.blocks.regions import Regions
 from visgauge.saliency.blocks.windows import sampled
 
 _WINDOWS = 10_000
 _SIGMAS = np.arange(1, 16.5, 0.5)
 _SMALLEST_BLUR = 2
-_SMOOTHNESS = 5
+_COLOUR_SIGMA = 10
 
 
 def saliency(picture: Picture, learned: Mapping[str, Array]) -> Array:
@@ -30,8 +28,9 @@ def saliency(picture: Picture, learned: Mapping[str, Array]) -> Array:
     centrality = np.exp(-9 * ((regions.positions - 0.5) ** 2).sum(axis=1))
     uniqueness = stretched(centrality * nearby_contrast(lab, regions.positions, regions.areas, 0.4))
     windows = picture.shared(sampled, _WINDOWS)
-    cues = _focusness(picture, regions), regions.means(windows.covering(windows.objectness(learned), picture.shape))
-    focusness, objectness = map(stretched, _spread(np.column_stack([stretched(cue) for cue in cues]), regions, lab).T)
+    covered = regions.means(windows.covering(windows.objectness(learned), picture.shape))
+    cues = np.column_stack([stretched(_focusness(picture, regions)), stretched(covered)])
+    focusness, objectness = map(stretched, evened(cues, regions, lab, _COLOUR_SIGMA).T)
     return regions.painted(stretched(np.exp(focusness + uniqueness) * objectness))
 
 
@@ -72,12 +71,3 @@ def _slope(grey: Array, sigma: float) -> Array:
     derivative /= np.abs(derivative).sum()
     across = separable(grey, derivative, bell, cv2.BORDER_REPLICATE)
     return cv2.magnitude(across, separable(grey, bell, derivative, cv2.BORDER_REPLICATE))
-
-
-def _spread(cues: Array, regions: Regions, lab: Array) -> Array:
-    """Share each column among neighbours of like colour. Large regions keep more of their own."""
-    firsts, seconds = touching(regions.labels)
-    likeness = _SMOOTHNESS * gaussian(np.linalg.norm(lab[firsts] - lab[seconds], axis=1), 10)
-    weights = csc_array((likeness, (firsts, seconds)), shape=(regions.count,) * 2)
-    sizes = regions.areas / regions.areas.mean()
-    return spsolve(diags_array(sizes + weights.sum(axis=1), format="csc") - weights, sizes[:, None] * cues)
