@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
@@ -89,3 +90,58 @@ def test_arrays_that_are_cut_short_are_refused(tmp_path):
     archive.write_bytes(archive.read_bytes()[:-100])
     with pytest.raises(InputError, match="cut short"):
         Result.load(tmp_path)
+
+
+def without_each_key(value):
+    """Each copy of some JSON that lacks one key."""
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ()):
+        if isinstance(value, dict):
+            yield {other: each for other, each in value.items() if other != key}
+        for changed in without_each_key(item):
+            copy = value.copy()
+            copy[key] = changed
+            yield copy
+
+
+def test_any_missing_key_is_damage(tmp_path):
+    saliency_result().save(tmp_path)
+    index = tmp_path / "visgauge-result.json"
+    for damaged in without_each_key(json.loads(index.read_text())):
+        index.write_text(json.dumps(damaged))
+        with pytest.raises(InputError, match="is damaged"):
+            Result.load(tmp_path)
+
+
+@pytest.mark.parametrize("stored", ["1/saliency", "2/sequences"])
+def test_an_earlier_format_that_has_lost_a_key_or_a_byte_gives_its_scores_or_says_so(tmp_path, stored):
+    folder = shutil.copytree(Path(__file__).parents[1] / "stored" / stored, tmp_path / "run")
+    index, [archive] = folder / "visgauge-result.json", folder.glob("*.npz")
+    text, content, whole = index.read_text(), archive.read_bytes(), Result.load(folder)
+    changes = [(json.dumps(each), content) for each in list(without_each_key(json.loads(text)))[::3]]
+    for place in range(0, len(content), len(content) // 100):
+        changes.append((text, content[:place] + bytes([content[place] ^ 255]) + content[place + 1 :]))
+    messages = []
+    for changed_text, changed_content in changes:
+        index.write_text(changed_text)
+        archive.write_bytes(changed_content)
+        try:
+            loaded = Result.load(folder)
+        except InputError as error:
+            messages.append(str(error))
+        else:
+            np.testing.assert_equal(
+                [each.per_item for each in loaded.entries], [each.per_item for each in whole.entries]
+            )
+            assert str(loaded)
+    assert len(messages) > len(changes) / 2
+    assert all("is damaged" in message for message in messages)
+
+
+def test_any_changed_byte_is_damage(tmp_path):
+    saliency_result().save(tmp_path)
+    (archive,) = tmp_path.glob("*.npz")
+    content = archive.read_bytes()
+    for place in range(0, len(content), 97):
+        archive.write_bytes(content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
+        with pytest.raises(InputError, match="is damaged"):
+            Result.load(tmp_path)

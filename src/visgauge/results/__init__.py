@@ -196,7 +196,11 @@ class Result:
 
     @classmethod
     def _from_stored(cls, stored: dict[str, Any]) -> "Result":
-        measures = {name: _complete(Heading, heading) for name, heading in stored["measures"].items()}
+        # Early results have no `decimals`.
+        measures = {
+            name: _complete(Heading, {"decimals": Heading.decimals} | heading)
+            for name, heading in stored["measures"].items()
+        }
         datasets = {name: _complete(Dataset, dataset) for name, dataset in stored["datasets"].items()}
         entries = []
         for entry in stored["entries"]:
@@ -206,7 +210,8 @@ class Result:
                 {each.measure for each in scores} - measures.keys()
             ):
                 raise KeyError(min(unknown))
-        return cls(**stored | {"measures": measures, "datasets": datasets, "entries": entries})
+        stored.update(measures=measures, datasets=datasets, entries=entries)
+        return cls(**stored)
 
     def __str__(self) -> str:
         from visgauge.results.printing import render
