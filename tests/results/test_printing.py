@@ -38,3 +38,11 @@ def test_a_table_says_what_it_shows(format):
 )
 def test_names_stay_text(format, name, shown):
     assert shown in render(saliency_result(name), format)
+
+
+def test_a_result_in_a_notebook():
+    result = saliency_result("</script><script>")
+    assert f"<td>{result.scores()['max_f']:.4f}</td>" in result._repr_html_()
+    assert "<script" not in result._repr_html_()
+    pytest.importorskip("pandas")
+    assert result.to_pandas().to_dict("records") == result.records()

@@ -7,12 +7,16 @@ from typing import Annotated
 import typer
 
 from visgauge.cli.scoring import WorkerCount
-from visgauge.errors import InputError, listed, printable
+from visgauge.errors import InputError, printable
 
 
 def report(
     runs: Annotated[
-        list[str], typer.Argument(help="Folders that --out wrote. LABEL=RUN adds a label to the names of its methods.")
+        list[str],
+        typer.Argument(
+            help="A paper file, such as paper.toml; or folders that --out wrote, "
+            "where LABEL=RUN adds a label to the names of its methods."
+        ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Write the tables, the figures and report.html here.")],
     rename: Annotated[
@@ -21,16 +25,19 @@ def report(
     order: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Methods to list first.")] = None,
     highlight: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Your own method, which the others are tested against. May be repeated."),
+        typer.Option(metavar="NAME", help="Your own method: it stands out, and comes last. May be repeated."),
     ] = None,
     images: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Saliency photos that are not beside their masks.")
     ] = None,
-    draws: Annotated[int, typer.Option(metavar="N", help="Bootstrap draws.")] = 2000,
-    seed: Annotated[int, typer.Option(metavar="N", help="Decides the draws.")] = 0,
+    draws: Annotated[int | None, typer.Option(metavar="N", help="Bootstrap draws. Default: 2000.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Decides the draws. Default: 0.")] = None,
+    picture_megabytes: Annotated[
+        float | None, typer.Option(metavar="MB", help="How much of the page its pictures may take. Default: 3.")
+    ] = None,
     workers: WorkerCount = None,
 ) -> None:
-    """Turn saved runs into tables, figures, significance tests and an offline page."""
+    """Write the tables and figures that a paper file names, or the usual ones for some runs, and an offline page."""
     from visgauge import write_report
 
     if faulty := [each for each in rename or () if "=" not in each]:
@@ -39,11 +46,12 @@ def report(
         runs,
         out,
         rename={old: new for old, _, new in (each.partition("=") for each in rename or ())},
-        order=listed(order or ()),
+        order=order or (),
         highlight=highlight or (),
         images=images,
         draws=draws,
         seed=seed,
+        picture_megabytes=picture_megabytes,
         workers=workers,
         progress=True,
     )

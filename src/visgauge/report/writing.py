@@ -1,192 +1,256 @@
 """Writing a report's files."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
-from matplotlib.figure import Figure
+from msgspec.structs import replace
 
-from visgauge import report as figures
-from visgauge import saliency
-from visgauge._files.outputs import Job
+from visgauge._files.outputs import Job, whole_file
 from visgauge._files.paths import PathLike
-from visgauge._runtime.workers import Workers, threads
-from visgauge.errors import InputError, choose, counted, some_of
-from visgauge.report import cases
-from visgauge.report.figures.plotting import figure_files
-from visgauge.report.page import Board, page
-from visgauge.report.tables import paper
-from visgauge.results import Dataset, Result
-from visgauge.results.intervals import bootstrap
-from visgauge.results.merging import Run, merged, opened
+from visgauge._runtime.workers import parallel
+from visgauge.errors import InputError, blaming, listed
+from visgauge.report import defaults, records
+from visgauge.report.figures.planning import Drawing, plan
+from visgauge.report.figures.style import figure_files
+from visgauge.report.looks import looks_of
+from visgauge.report.page import page
+from visgauge.report.page.boards import board_scores
+from visgauge.report.paper_file import Paper, TableOptions, as_paper, paper_text, read_paper
+from visgauge.report.study import Study, check_names, studies_of, study_for
+from visgauge.report.tables import latex, plain
+from visgauge.report.tables.arranging import table_of
+from visgauge.report.tables.grid import Grid
+from visgauge.results import Result
+from visgauge.results.intervals import check_draws
+from visgauge.results.merging import labelled_folder
 from visgauge.results.printing import csv_text
-from visgauge.results.statistics import DRAWS, Statistics
-from visgauge.saliency.analysis.datasets import BENCHMARK as ANALYSIS
-from visgauge.saliency.scoring.examples import Examples
 
-PAGE_FILE = "report.html"
-_PICTURE_BYTES = 3_000_000
-_FEW_UNITS = 10
-_TITLES = {"saliency": "", "hpatches": "Patches: ", "hpatches-sequences": "Sequences: "}
-
-
-@dataclass
-class _Report:
-    highlighted: list[str]
-    images: PathLike | None
-    workers: Workers
-    picture_bytes: int
-    files: dict[str, bytes] = field(default_factory=dict)
-    boards: list[Board] = field(default_factory=list)
-    tables: dict[str, paper.PaperTable] = field(default_factory=dict)
-    records: dict[str, Sequence[Mapping[str, object]]] = field(default_factory=dict)
+PAGE_FILE, PAPER_FILE = "report.html", "paper.toml"
+_SPARE_PAPER_FILE = "default-paper.toml"
+_PAPER_HEADER = """\
+# Makes this report again: visgauge report {name} --out DIR
+# Edit it freely; once edited, it is never replaced. ({digest})
+"""
+# A name goes into a file's name, \input, \includegraphics and \label.
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,120}")
+# Fewer figures are drawn sooner than workers start.
+_FIGURES_FOR_WORKERS = 3
 
 
 def write_report(
-    runs: Result | PathLike | Iterable[Result | PathLike],
+    runs: Result | PathLike | Iterable[Result | PathLike] | Mapping[str, Any],
     out: PathLike,
     *,
     rename: Mapping[str, str] | None = None,
-    order: Sequence[str] = (),
+    order: str | Sequence[str] = (),
     highlight: str | Sequence[str] = (),
     images: PathLike | None = None,
-    draws: int = DRAWS,
-    seed: int = 0,
+    draws: int | None = None,
+    seed: int | None = None,
+    picture_megabytes: float | None = None,
     workers: int | None = None,
     progress: bool = False,
 ) -> list[str]:
-    """Write tables, figures and `report.html` into `out`, from results or the folders that they were saved in.
+    """Write a paper's tables and figures, and the page `report.html`.
 
-    `rename` maps methods' names to those that are shown. The methods in `order` come first, and those in `highlight`
-    stand out. `images` holds saliency photos that are not beside their masks. Gives notes on what was written.
+    Given a paper file, this writes what the file names. Given runs, it writes the usual tables and figures, and the
+    `paper.toml` that would make them again.
+
+    Args:
+        runs: Results or the folders that they were saved in; or a paper file; or a dictionary with its keys, in which
+            `runs` may hold results too.
+        out: The folder to write into. Only the files of an earlier report there are replaced.
+        rename: The names to show for some methods.
+        order: The methods that come first.
+        highlight: Your own methods. They stand out, and come last.
+        images: Saliency photos that were not given when scoring, and are not beside their masks.
+        draws: How many bootstrap draws to make. By default, 2,000.
+        seed: Decides the draws.
+        picture_megabytes: How much of the page its pictures may take. By default, 3.
+        workers: How many cores to use. By default, all.
+        progress: Whether to show progress bars.
+
+    Returns:
+        Notes on the runs and on what was written.
+
+    Examples:
+        >>> import numpy as np, visgauge
+        >>> meter = visgauge.saliency.Meter()
+        >>> meter.update(np.linspace(0, 1, 64).reshape(8, 8), np.tri(8))
+        >>> paper = {"runs": [meter.result("ours")], "tables": {"main": {"measures": ["s_measure", "mae"]}}}
+        >>> notes = visgauge.write_report(paper, "paper")
+        >>> print(open("paper/main.csv", encoding="utf-8-sig").readline().strip())
+        Method,S-measure ↑,MAE ↓
     """
-    job, by_benchmark = Job(Path(out), "a report"), dict[str, list[Run]]()
+    job = Job(Path(out), "a report")
     job.check([PAGE_FILE])
-    for origin, run in opened(runs):
-        if run.benchmark not in (*_TITLES, ANALYSIS):
-            raise InputError(f"{origin}: is a result of {run.benchmark}; report takes the evaluation that it came from")
-        by_benchmark.setdefault(run.benchmark, []).append((origin, run))
-    analyses = by_benchmark.pop(ANALYSIS, None)
-    if not by_benchmark:
-        raise InputError(
-            "A report needs a run that scores methods. `saliency analyze --figures` draws an analysis alone."
-        )
-    results, highlighted = _arranged([merged(each) for each in by_benchmark.values()], rename or {}, order, highlight)
-    with threads(workers, progress=progress) as pool:
-        report = _Report(highlighted, images, pool, _PICTURE_BYTES // sum(len(each.datasets) for each in results))
-        for result in results:
-            statistics = {
-                name: bootstrap(result, name, draws=draws, seed=seed, workers=workers)
-                for name in pool.track(result.datasets, len(result.datasets), "Resampling")
-            }
-            _add_benchmark(report, result, statistics)
-            if result.benchmark != "saliency":
-                continue
-            if analysis := merged(analyses) if analyses else _analysis(result, workers):
-                drawn = figures.dataset_figures(analysis)
-                report.files |= figure_files({f"saliency-{name}": each for name, each in drawn.items()})
-    long_forms = [paper.with_intervals(board.table) for board in report.boards if board.statistics]
-    report.files["tables.tex"] = paper.latex_document([*report.tables.values(), *long_forms]).encode()
-    report.files["tables.md"] = "\n".join(map(paper.markdown, [*report.tables.values(), *long_forms])).encode()
-    report.files["tables.xlsx"] = paper.workbook(report.tables, report.records)
-    # The page comes last, so that whoever finds it finds the rest.
-    job.write(report.files | {PAGE_FILE: page(report.boards)})
-    return [note for result in results for note in result.notes]
+    paper, path, is_default = _given(runs)
+    highlight = [highlight] if isinstance(highlight, str) else highlight
+    if not is_default and (rename or order or highlight):
+        raise InputError("With a paper file, give `label`, `order` and `highlight` in the file, and not as options.")
+    overrides = {"draws": draws, "seed": seed, "picture_megabytes": picture_megabytes}
+    overrides = {key: value for key, value in overrides.items() if value is not None}
+    checked = as_paper({"runs": paper.runs, **overrides})
+    paper = replace(paper, **{key: getattr(checked, key) for key in overrides})
+    if images is not None:
+        paper = replace(paper, images=os.path.abspath(images))
+    check_draws(paper.draws)
+
+    with parallel(workers, progress=progress) as pool:
+        studies = studies_of(paper, path.parent if path else Path(), pool)
+        if is_default:
+            methods = [method for study in studies for method in study.result.methods()]
+            paper.methods, paper.order = defaults.method_options(methods, rename or {}, listed(order), highlight)
+        check_names(paper, studies)
+        if is_default:
+            paper = defaults.with_defaults(paper, studies)
+        files = _files(paper, studies)
+    notes = list(dict.fromkeys(note for study in studies for note in study.notes))
+
+    text = _default_paper_text(paper, job.folder) if is_default else None
+    if text and not _is_unedited(job.folder / PAPER_FILE):
+        files = {_SPARE_PAPER_FILE: _with_header(text, _SPARE_PAPER_FILE)} | files
+        notes.append(f"{job.folder / PAPER_FILE} has your edits and was kept. The defaults are in {_SPARE_PAPER_FILE}.")
+        text = None
+    inputs = [path, *(path.parent / name for name in paper.quoted)] if path else []
+    if any(each.resolve() == (job.folder / name).resolve() for each in inputs for name in [*files, _SPARE_PAPER_FILE]):
+        raise InputError(f"{job.folder}: the report would replace one of its own inputs there; rename that file")
+    job.write(files)
+    if text:
+        # It is no file of the job's, which the next report would remove.
+        with whole_file(job.folder / PAPER_FILE) as file:
+            file.write(_with_header(text, PAPER_FILE))
+    return notes
 
 
-def _arranged(
-    results: list[Result], rename: Mapping[str, str], order: Sequence[str], highlight: str | Sequence[str]
-) -> tuple[list[Result], list[str]]:
-    """Options may use a method's old name or its new one."""
-    shown = {entry.method: entry.method for result in results for entry in result.entries}
-    for old, new in rename.items():
-        choose("method", old, shown)
-        shown[old] = new
-    either = {new: new for new in shown.values()} | shown
-    first, highlighted = (
-        [choose("method", name, either) for name in ([names] if isinstance(names, str) else names)]
-        for names in (order, highlight)
-    )
-    places = {name: place for place, name in enumerate(dict.fromkeys([*first, *shown.values()]))}
-    arranged = []
-    for result in results:
-        entries = sorted(
-            (replace(entry, method=shown[entry.method]) for entry in result.entries),
-            key=lambda entry: places[entry.method],
-        )
-        if len({(entry.dataset, entry.method) for entry in entries}) < len(entries) or not all(places):
-            raise InputError("After renaming, two methods have the same name, or one has none.")
-        arranged.append(replace(result, entries=entries, notes=[*result.notes]))
-    return arranged, highlighted
+def _given(
+    runs: Result | PathLike | Iterable[Result | PathLike] | Mapping[str, Any],
+) -> tuple[Paper, Path | None, bool]:
+    """The paper, its file, and whether it is to be filled with the defaults."""
+    if isinstance(runs, Mapping):
+        return as_paper(runs), None, False
+    given = [runs] if isinstance(runs, Result | str | os.PathLike) else list(runs)
+    if not given:
+        raise InputError("No run was given.")
+    files = [Path(each) for each in given if not isinstance(each, Result) and Path(each).suffix.lower() == ".toml"]
+    if not (files := [path for path in files if not path.is_dir()]):
+        return Paper(runs=given), None, True
+    if len(given) > 1:
+        raise InputError(f"{files[0]}: a paper file is given alone, and names its runs itself")
+    return read_paper(files[0]), files[0], False
 
 
-def _add_benchmark(report: _Report, result: Result, statistics: Mapping[str, Statistics | None]) -> None:
-    tables = []
-    for name, dataset in report.workers.track(result.datasets.items(), len(result.datasets), "Drawing"):
-        if (own := statistics[name]) is None:
-            result.notes.append(f"{name}: one image or sequence gives no intervals and no tests.")
-        elif own.units < _FEW_UNITS:
-            result.notes.append(f"{name}: with only {counted(own.units, own.unit_name)}, the intervals are rough.")
-        tables.append(paper.paper_table(result, name, own, report.highlighted))
-        if not tables[-1].columns:
-            raise InputError(f"{name}: has no score to report.")
-        # File names go into \input and \includegraphics, so they are plain.
-        prefix = "-".join([result.benchmark, *re.findall(r"[A-Za-z0-9]+", name)])[:80]
-        prefix += f"-{len(report.tables)}" * any(prefix.casefold() == other.casefold() for other in report.tables)
-        report.tables[prefix] = tables[-1]
-        report.files[f"{prefix}-table.tex"] = paper.latex(tables[-1]).encode()
-        drawn = _add_board(report, result, dataset, tables[-1], own)
-        report.files |= figure_files({f"{prefix}-{key}": figure for key, figure in drawn.items()})
-    if len(tables) > 1:
-        report.tables[result.benchmark] = paper.overview(tables)
-        report.files[f"{result.benchmark}-table.tex"] = paper.latex(report.tables[result.benchmark]).encode()
-    for kind, records in (
-        ("scores", paper.score_records(result, tables)),
-        ("comparisons", paper.comparison_records(result, statistics)),
-    ):
-        if records:
-            report.records[f"{kind} {result.benchmark}"] = records
-            report.files[f"{result.benchmark}-{kind}.csv"] = (csv_text(records) + "\n").encode("utf-8-sig")
+def _files(paper: Paper, studies: Sequence[Study]) -> dict[str, bytes]:
+    """The page comes last, so that whoever finds it finds the rest."""
+    _check_file_names(paper)
+    grids = []
+    for name, table in paper.tables.items():
+        with blaming(f"[tables.{name}]"):
+            grids.append(table_of(name, study_for(table, table.measures or (), None, studies), table)[0])
+
+    owners, drawn = {}, []
+    for name, figure in paper.figures.items():
+        with blaming(f"[figures.{name}]"):
+            owners[name] = study_for(figure, (), figure.kind or name, studies)
+            drawn += [(owners[name], method) for method in owners[name].chosen(figure)[0]]
+    looks = {study: looks_of(study, [method for owner, method in drawn if owner is study]) for study in studies}
+    drawings = []
+    for name, figure in paper.figures.items():
+        with blaming(f"[figures.{name}]"):
+            drawings.append((name, plan(name, owners[name], figure, looks[owners[name]])))
+
+    files = {}
+    for grid in grids:
+        files[f"{grid.name}.tex"] = latex.latex(grid, paper.column_width, paper.page_width).encode()
+        files[f"{grid.name}.md"] = plain.markdown(grid).encode()
+        files[f"{grid.name}.csv"] = plain.csv(grid).encode("utf-8-sig")
+    pool = studies[0].workers
+    made = pool.map(_draw, drawings, holds_gil=True) if len(drawings) >= _FIGURES_FOR_WORKERS else map(_draw, drawings)
+    for each in pool.track(made, len(drawings), "Drawing"):
+        files |= each
+
+    resamples = paper.records or any(table.intervals or table.significance for table in paper.tables.values())
+    boards = [(study, name) for study in studies for name in study.result.datasets]
+    scores = [board_scores(study, name, resamples) for study, name in pool.track(boards, len(boards), "Comparing")]
+    if paper.records:
+        files |= _records(paper, studies, grids, scores)
+    return files | {PAGE_FILE: page(scores, looks, paper.picture_megabytes)}
 
 
-def _add_board(
-    report: _Report, result: Result, dataset: Dataset, table: paper.PaperTable, statistics: Statistics | None
-) -> dict[str, Figure]:
-    """Add a dataset's part of the page, and give its figures."""
-    entries = result.entries_of(dataset.name)
-    options = (dataset.name, report.highlighted)
-    drawn = figures.curve_figures(result, *options)
-    scores = cases.item_scores(result, dataset, entries)
-    tiles = {}
-    if result.benchmark == "hpatches":
-        drawn["tasks"] = figures.tasks_figure(result, *options)
-    if any("seconds" in entry.per_item for entry in entries):
-        drawn["runtime"] = figures.runtime_figure(result, *options)
-    if result.benchmark == "saliency":
-        examples = Examples(dataset, report.images, len(result.datasets) > 1)
-        tiles = cases.tiles(examples, entries, scores, report.picture_bytes, report.workers)
-        columns, names = cases.grid(examples, dataset, entries, scores[0])
-        if columns:
-            drawn["examples"] = figures.grid_figure(columns, names)
-        if absent := [entry.method for entry in entries if entry.method not in columns]:
-            result.notes.append(f"{dataset.name}: no pictures of {some_of(absent)}, whose maps have moved or changed.")
-    report.boards.append(Board(_TITLES[result.benchmark] + dataset.name, result, table, statistics, scores, tiles))
-    return drawn
+def _check_file_names(paper: Paper) -> None:
+    for kind, names in (("tables", paper.tables), ("figures", paper.figures)):
+        folded = [name.casefold() for name in names]
+        for name in names:
+            if not _PLAIN_NAME.fullmatch(name):
+                raise InputError(f"[{kind}.{name}]: its name becomes a file's, so use only letters, digits, - and _")
+            if folded.count(name.casefold()) > 1:
+                raise InputError(f"[{kind}.{name}]: another has the same name but for letter case")
+            if paper.records and kind == "tables" and re.fullmatch("tables|.*-(scores|comparisons)", name.casefold()):
+                raise InputError(f"[tables.{name}]: `records` writes a file of that name")
 
 
-def _analysis(result: Result, workers: int | None) -> Result | None:
-    """Of those datasets whose masks are still as they were scored. Counting superpixels is left to `analyze`."""
-    found = []
-    for dataset in result.datasets.values():
-        with suppress(InputError):
-            analysis = saliency.analyze(dataset.path or [], superpixels=False, workers=workers)
-            now, scored = (set(map(bytes, each.per_item["digest"])) for each in (analysis.dataset(), dataset))
-            if now >= scored:
-                found.append(replace(analysis.entry(), dataset=dataset.name))
-    if len(found) < len(result.datasets):
-        result.notes.append(
-            "The dataset figures leave out masks that have moved or changed. Add a run of `saliency analyze`."
-        )
-    return replace(analysis, entries=found) if found else None
+def _draw(task: tuple[str, Drawing]) -> dict[str, bytes]:
+    name, drawing = task
+    return figure_files(name, drawing())
+
+
+def _records(paper: Paper, studies: Sequence[Study], grids: Sequence[Grid], scores: Sequence[Any]) -> dict[str, bytes]:
+    """All tables in one file of each format, those of the datasets again with intervals, and every number unrounded."""
+    from visgauge.report.tables.workbook import workbook
+
+    long_forms = []
+    for number, board in enumerate(scores, 1):
+        if any(board.statistics.values()):
+            options = TableOptions(datasets=board.datasets, subsets=["all"], intervals=True, significance=True)
+            long_forms.append(table_of(f"intervals-{number}", board.study, options)[0])
+    sources = [latex.latex(grid, paper.column_width, paper.page_width) for grid in [*grids, *long_forms]]
+    files = {
+        "tables.tex": latex.document(sources, paper.column_width, paper.page_width).encode(),
+        "tables.md": "\n".join(map(plain.markdown, [*grids, *long_forms])).encode(),
+    }
+    sheets = {}
+    for study in studies:
+        own = [board for board in scores if board.study is study]
+        listings = {
+            "scores": records.score_records(study, own),
+            "comparisons": [*records.comparison_records(study, own)],
+        }
+        for kind, listing in listings.items():
+            if listing:
+                sheets[f"{kind} {study.result.benchmark}"] = listing
+                files[f"{study.result.benchmark}-{kind}.csv"] = (csv_text(listing) + "\n").encode("utf-8-sig")
+    return files | {"tables.xlsx": workbook(grids, sheets)}
+
+
+def _default_paper_text(paper: Paper, folder: Path) -> str | None:
+    """Its paths are relative to the file. A result that is only in memory has no path, and then there is no file."""
+    if any(isinstance(run, Result) for run in paper.runs):
+        return None
+
+    def relative(path: Path) -> str:
+        try:
+            return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+        except ValueError:  # it is on another drive
+            return path.resolve().as_posix()
+
+    parts = map(labelled_folder, paper.runs)
+    runs = [f"{label}={relative(run)}" if label else relative(run) for label, run in parts]
+    return paper_text(replace(paper, runs=runs, images=paper.images and relative(Path(paper.images))))
+
+
+def _with_header(text: str, name: str) -> bytes:
+    content = text.encode(errors="backslashreplace")
+    return _PAPER_HEADER.format(name=name, digest=sha256(content).hexdigest()[:8]).encode() + content
+
+
+def _is_unedited(path: Path) -> bool:
+    if not os.path.lexists(path):
+        return True
+    with blaming(path):
+        content = path.read_bytes()
+    body = content.split(b"\n", _PAPER_HEADER.count("\n"))[-1]
+    return content == _with_header(body.decode(errors="replace"), path.name)

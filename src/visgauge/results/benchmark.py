@@ -25,6 +25,8 @@ class Notation(NamedTuple):
     citation: str = ""
     # Whether it runs from 0 to 1, and so may be shown in percent.
     is_fraction: bool = True
+    # The heading as two, one above the other, for a measure that has fellows: ("MMA", "@3").
+    parts: tuple[str, str] | None = None
 
 
 class View(NamedTuple):
@@ -33,6 +35,7 @@ class View(NamedTuple):
     derive: Callable[[Result, Callable[[], Result]], Result]
     subject: str
     needs_items: bool
+    needs_analysis: bool
 
 
 class Benchmark:
@@ -67,6 +70,12 @@ class Benchmark:
     analysed_by: str | None = None
     # Whether the entries are datasets that are described, and not methods that are scored.
     compares_datasets = False
+    # Whether its results are worked out from another benchmark's, as ranks are.
+    is_derived = False
+    # Whether its `cases` are maps, which a grid of examples can show.
+    has_maps = False
+    # If it compares datasets: the kinds of its charts, which must be known before any is worked out.
+    chart_kinds: Sequence[str] = ()
     # The settings that say what was asked for, and not how it was scored. Runs merge even if these differ.
     requests: Sequence[str] = ()
     # The datasets' per-item arrays that name each item's subsets.
@@ -157,8 +166,13 @@ class Benchmark:
         """The pictures behind the scores. `images` is where the user says that the photos are."""
         return None
 
-    def analysis(self, result: Result, images: PathLike | None, workers: int | None) -> Result | None:
-        """A result of `analysed_by` for those of the datasets whose files are still as they were scored."""
+    def analysis(
+        self, result: Result, images: PathLike | None, is_thorough: bool, workers: int | None
+    ) -> Result | None:
+        """A result of `analysed_by` for those of the datasets whose files are still as they were scored.
+
+        One that is not thorough leaves out what takes long.
+        """
         return None
 
 

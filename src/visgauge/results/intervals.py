@@ -56,7 +56,7 @@ class Resampler:
 
     def __init__(self, result: Result, dataset: str | None, draws: int, seed: int) -> None:
         benchmark = find_benchmark(result.benchmark)
-        if benchmark is None or benchmark.compares_datasets:
+        if benchmark is None or benchmark.compares_datasets or benchmark.is_derived:
             raise InputError(f"Intervals need a result that scores methods, not one of {result.benchmark}.")
         check_draws(draws)
         self._benchmark = benchmark

@@ -7,7 +7,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from rich.cells import cell_len
 
@@ -30,6 +30,23 @@ _LATEX_ESCAPES = str.maketrans(
         '"': r'\texttt{"}',
     }
 )
+# Signs that are usual in the names of methods, and that every LaTeX has.
+_LATEX_SYMBOLS = {
+    "±": r"$\pm$",
+    "\N{MULTIPLICATION SIGN}": r"$\times$",
+    "\N{EN DASH}": "{--}",
+    "\N{EM DASH}": "{---}",
+    "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
+    "²": r"\textsuperscript{2}",
+    "³": r"\textsuperscript{3}",
+    "→": r"$\rightarrow$",
+    "✓": r"$\surd$",
+    **{
+        unicodedata.lookup(f"greek small letter {name.replace('lambda', 'lamda')}"): f"$\\{name}$"
+        for name in ("alpha", "beta", "gamma", "delta", "epsilon", "theta", "lambda", "mu", "sigma", "tau")
+    },
+}
 _LATIN = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßœłćčńňřśšźžÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝŒŁĆČŚŠŹŽ"
 
 
@@ -47,18 +64,22 @@ def _csv(results: Sequence[Result]) -> str:
 
 
 def csv_text(records: Sequence[Mapping[str, object]]) -> str:
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    return csv_rows([keys, *([record.get(key) for key in keys] for record in records)])
+
+
+def csv_rows(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    writer = csv.DictWriter(text, dict.fromkeys(key for record in records for key in record), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({key: _csv_cell(value) for key, value in record.items()} for record in records)
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows([_csv_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return text.getvalue().removesuffix("\n")
 
 
-def _csv_cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
+@lru_cache(4096)
+def _csv_text(text: str) -> str:
     # A spreadsheet would run such a cell as a formula.
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{printable(text)}" if is_formula else printable(text)
 
 
 def _grid(table: Table, escape: Callable[[str], str], arrows: tuple[str, str] = ("", "")) -> list[list[str]]:
@@ -69,7 +90,7 @@ def _grid(table: Table, escape: Callable[[str], str], arrows: tuple[str, str] = 
             [
                 *map(escape, keys),
                 *(
-                    "-" if value is None else f"{value:.{heading.decimals}f}"
+                    "-" if value is None else f"{value:z.{heading.decimals}f}"
                     for value, heading in zip(values, table.headings, strict=True)
                 ),
             ]
@@ -108,7 +129,7 @@ def escape_markdown(text: str) -> str:
 def markdown_table(caption: str, grid: list[list[str]], keys: int) -> list[str]:
     """The cells are Markdown already, and the first `keys` columns are text."""
     header, *rows = _padded(grid, keys)
-    rule = ["-" * (len(cell) - 1) + "-:"[column >= keys] for column, cell in enumerate(header)]
+    rule = ["-" * max(len(cell) - 1, 1) + ("-" if column < keys else ":") for column, cell in enumerate(header)]
     return [
         f"**{escape_markdown(caption).lstrip()}**",
         "",
@@ -126,31 +147,26 @@ def escape_latex(text: str) -> str:
     def guarded(found: re.Match[str]) -> str:
         if found[0] in _LATIN:
             return found[0]
+        if found[0] in _LATEX_SYMBOLS:
+            return _LATEX_SYMBOLS[found[0]]
         return rf"\ifdefined\Umathcode {found[0]}\else(U+{ord(found[0]):04X})\fi{{}}"
 
     escaped = unicodedata.normalize("NFC", printable(text)).translate(_LATEX_ESCAPES)
     return re.sub(r"[^ -~]", guarded, re.sub(r"([-'])(?=\1)", r"\1{}", escaped))
 
 
-def latex_table(
-    caption: str, grid: list[list[str]], keys: int, above: Sequence[str] = (), *, fitted: bool = False
-) -> list[str]:
-    """The cells, and the lines `above` the header, are LaTeX already. A `fitted` table needs graphicx."""
-    header, *rows = (" & ".join(row) + r" \\" for row in _padded(grid, keys))
+def _latex(table: Table) -> list[str]:
+    grid = _grid(table, escape_latex, (r" $\downarrow$", r" $\uparrow$"))
+    header, *rows = (" & ".join(row) + r" \\" for row in _padded(grid, len(table.keys)))
     return [
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{escape_latex(caption)}}}",
-        *[r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"] * fitted,
-        rf"\begin{{tabular}}{{{'l' * keys}{'r' * (len(grid[0]) - keys)}}}",
-        *(r"\toprule", *above, header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}" + "}" * fitted,
+        rf"\caption{{{escape_latex(table.caption)}}}",
+        rf"\begin{{tabular}}{{{'l' * len(table.keys)}{'r' * len(table.headings)}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
         r"\end{table}",
     ]
-
-
-def _latex(table: Table) -> list[str]:
-    return latex_table(table.caption, _grid(table, escape_latex, (r" $\downarrow$", r" $\uparrow$")), len(table.keys))
 
 
 def _html(table: Table) -> list[str]:

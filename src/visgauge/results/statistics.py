@@ -79,9 +79,13 @@ def compare(methods: Sequence[str], values: Array, resampled: Array, units: int)
     if count > 1:
         differences[firsts, seconds] = np.quantile(gaps, [tail, 1 - tail], axis=1).T
     differences[seconds, firsts] = -differences[firsts, seconds, ::-1]
-    # Even if one method wins on every unit, chance alone does that once in 2^(n - 1) times.
-    p_values[firsts, seconds] = p_values[seconds, firsts] = holm(tested.clip(min=2.0 ** (1 - units)))
+    p_values[firsts, seconds] = p_values[seconds, firsts] = holm(tested.clip(min=least_p_value(units)))
     return Comparison(list(methods), values, np.quantile(draws, [tail, 1 - tail], axis=1).T, differences, p_values)
+
+
+def least_p_value(units: int) -> float:
+    """Even if one method wins on every unit, chance alone does that once in 2^(n - 1) times."""
+    return 2.0 ** (1 - units)
 
 
 def holm(p_values: Array) -> Array:

@@ -1,65 +1,64 @@
-"""The curves that a result holds, as both the figures and the page draw them."""
+"""Curves and histograms, in panels that share one legend."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from visgauge.arrays import Array
-from visgauge.results import Entry, Result
+from visgauge.report.figures.style import Key, Layout, line_style, literal, panels, styled
+from visgauge.report.looks import fitted_range
+from visgauge.results.charts import Chart
 
-LARGEST_ERROR = 10
-
-
-class Plot(NamedTuple):
-    """`lines` has each method's x and y. Values of y run from 0 to about 1."""
-
-    name: str
-    title: str
-    x_label: str
-    y_label: str
-    lines: dict[str, tuple[Array, Array]]
-    is_logarithmic: bool = False
+# A curve with more points has a marker on only some of them.
+_FEW_POINTS = 20
+_MARKERS_ON_A_CURVE = 4
+_GOLDEN_SECTION = 0.382
 
 
-def plots(result: Result, dataset: str | None = None) -> list[Plot]:
-    return [plot for plot in _plots(result.entries_of(dataset)) if plot.lines]
+@styled()
+def curves_figure(chart: Chart, keys: Mapping[str, Key], layout: Layout, shares_y: bool) -> Figure:
+    is_histogram = chart.form == "histograms"
+    has_titles = len(chart.panels) > 1 and not is_histogram
+    figure, axes = panels(len(chart.panels), list(keys.values()), layout, has_titles)
+    everything = [line for panel in chart.panels for line in panel.series.values()]
+    for own, panel in zip(axes, chart.panels, strict=True):
+        lines = list(panel.series.values())
+        if chart.is_logarithmic:
+            own.set_xscale("log")
+            own.xaxis.set_major_formatter("{x:,.0f}")
+            own.xaxis.set_minor_locator(NullLocator())
+        else:
+            is_whole = all((line[0] % 1 == 0).all() and line[0].max() > 1 for line in lines)
+            own.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=is_whole))
+        own.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        x_range = layout.x_range or _extent(lines)
+        y_range = layout.y_range or fitted_range(everything if shares_y else lines)
+        own.set(xlim=x_range, ylim=y_range, xlabel=panel.title if is_histogram else chart.x_label)
+        if has_titles:
+            own.set_title(literal(panel.title, 40))
+        if own.get_position().x0 == axes[0].get_position().x0:
+            own.set_ylabel(chart.y_label)
+        for index, (method, key) in enumerate(keys.items()):
+            if method in panel.series:
+                _draw(own, panel.series[method], key, index)
+    return figure
 
 
-def _plots(entries: list[Entry]) -> Iterator[Plot]:
-    def lines(key: str, points: Callable[[Entry], tuple[Array, Array]]) -> dict[str, tuple[Array, Array]]:
-        return {entry.method: points(entry) for entry in entries if key in entry.curves}
+def _extent(lines: Sequence[Array]) -> tuple[float, float]:
+    low, high = min(line[0].min() for line in lines), max(line[0].max() for line in lines)
+    return (low, high) if low < high else (0.9 * low, 1.1 * high or 1)
 
-    def against(x: str | Array, y: str) -> dict[str, tuple[Array, Array]]:
-        return lines(
-            y,
-            lambda entry: (entry.curves[x], entry.curves[y]) if isinstance(x, str) else (x, entry.curves[y][: len(x)]),
-        )
 
-    yield Plot("pr", "Precision and recall", "Recall", "Precision", against("recall", "precision"))
-    yield Plot(
-        "roc", "ROC", "False positive rate", "True positive rate", against("false_positive_rate", "true_positive_rate")
-    )
-    for letter in "fe":
-        yield Plot(
-            letter,
-            f"{letter.upper()}-measure",
-            "Threshold",
-            f"{letter.upper()}-measure",
-            against(np.arange(256), letter),
-        )
-    by_pool = lines(
-        "retrieval_map", lambda entry: (entry.curves["retrieval_pool_size"], entry.curves["retrieval_map"].mean(axis=0))
-    )
-    yield Plot("retrieval", "Retrieval", "Pool size", "Retrieval mAP", by_pool, is_logarithmic=True)
-    for key, title in {"mma": "Overall", "mma_illumination": "Illumination", "mma_viewpoint": "Viewpoint"}.items():
-        yield Plot(key, title, "Threshold (px)", "MMA", against(np.arange(1, LARGEST_ERROR + 1), key))
-    pixels = np.linspace(0, LARGEST_ERROR, 201)
-    shares = {
-        entry.method: (pixels, (entry.per_item["corner_error"] <= pixels[:, None]).mean(axis=1))
-        for entry in entries
-        if "estimator" in entry.details
-    }
-    yield Plot(
-        "corner-error", entries[0].details.get("estimator", ""), "Mean corner error (px)", "Share of pairs", shares
-    )
+def _draw(axes: Axes, line: Array, key: Key, index: int) -> None:
+    x, y = line
+    marked = None
+    if len(x) > _FEW_POINTS:
+        # Each method's markers start elsewhere, so that those of close curves do not cover each other.
+        shares = (np.arange(_MARKERS_ON_A_CURVE) + (0.5 + index * _GOLDEN_SECTION) % 1) / _MARKERS_ON_A_CURVE
+        marked = np.unique(np.abs(x - (x.min() + np.ptp(x) * shares)[:, None]).argmin(axis=1)).tolist()
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    is_inside = left <= x.min() and x.max() <= right and bottom <= y.min() and y.max() <= top
+    axes.plot(x, y, markevery=marked, clip_on=not is_inside, scalex=False, scaley=False, **line_style(key.look))

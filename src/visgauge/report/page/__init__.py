@@ -1,128 +1,51 @@
 """The report as one HTML file that needs nothing else. Its script builds the page from embedded JSON."""
 
-import base64
 import json
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
-from typing import Any, NamedTuple
 
-import numpy as np
+from visgauge.report.looks import Look
+from visgauge.report.page.boards import board_data
+from visgauge.report.page.items import item_data
+from visgauge.report.page.pictures import embedded
+from visgauge.report.study import Study
+from visgauge.report.tables.scores import Scores
 
-from visgauge.arrays import Array
-from visgauge.errors import printable
-from visgauge.report.figures.curves import plots
-from visgauge.report.tables.paper import PaperTable
-from visgauge.results import Heading, Result
-from visgauge.results.statistics import Statistics
-
-# With the pictures' share, this keeps the page under 15 MB.
-_VALUE_BYTES = 4_000_000
-
-
-class ItemScores(NamedTuple):
-    """A row for each method, and a column for each image, sequence or pair. NaN marks an item without the score."""
-
-    heading: Heading
-    values: Array
+# In the order in which they use each other.
+_SCRIPTS = ("elements", "choices", "copying", "tables", "plots", "scores", "curves", "viewer", "items", "main")
+# With the pictures' usual share, this keeps the page under 15 MB.
+_ITEM_SCORE_BYTES = 4_000_000
 
 
-class Board(NamedTuple):
-    """One dataset. `tiles` are WebP files, by item and then by "photo", "mask" or the method's position."""
+def page(boards: Sequence[Scores], looks: Mapping[Study, Mapping[str, Look]], picture_megabytes: float) -> bytes:
+    """Each of `boards` is one dataset, and becomes a tab."""
+    values = sum(len(each.methods) * len(each.study.result.datasets[each.datasets[0]].items) for each in boards)
+    measures = max(_ITEM_SCORE_BYTES // (2 * max(values, 1)), 1)
+    showing = [each for each in boards if each.study.cases(each.datasets[0])]
+    allowance = int(1e6 * picture_megabytes)
 
-    title: str
-    result: Result
-    table: PaperTable
-    statistics: Statistics | None
-    item_scores: Sequence[ItemScores]
-    tiles: Mapping[tuple[int, str | int], bytes]
+    data = {}
+    # What one dataset leaves of its allowance goes to the larger ones after it.
+    for board in sorted(boards, key=lambda each: len(each.study.result.datasets[each.datasets[0]].items)):
+        study, [dataset] = board.study, board.datasets
+        item_scores = study.item_scores(dataset)
+        data[id(board)] = board_data(board, looks[study]) | item_data(board, item_scores, measures)
+        if any(board is each for each in showing):
+            cases, spent = embedded(board, item_scores, allowance // len(showing))
+            data[id(board)] |= cases
+            allowance -= spent
+            showing = [each for each in showing if each is not board]
 
+    # Each dataset is parsed only when its tab is opened. With no "<" in it, no name can end the element that holds it.
+    elements = []
+    for board in boards:
+        text = json.dumps(data[id(board)], separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+        elements.append(f'<script class="board" type="application/json">{text}</script>')
+    titles = json.dumps([data[id(board)]["title"] for board in boards]).replace("<", "\\u003c")
+    elements.append(f'<script id="titles" type="application/json">{titles}</script>')
 
-def page(boards: Sequence[Board]) -> bytes:
-    # Large runs keep fewer of their per-item measures, and then fewer digits.
-    room = _VALUE_BYTES / max(sum(board.item_scores[0].values.size for board in boards if board.item_scores), 1)
-    data = json.dumps(
-        [_board(board, max(int(room / 2), 1), 2 if room >= 1.6 else 1) for board in boards],
-        separators=(",", ":"),
-        allow_nan=False,
-    )
-    template, style, script = (
-        files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
-    )
-    # With no "<" in it, no name can end the element that holds the data.
-    return (
-        template.replace("/* style */", style)
-        .replace("/* script */", script)
-        .replace("[/* data */]", data.replace("<", "\\u003c"))
-        .encode()
-    )
-
-
-def _board(board: Board, measures: int, width: int) -> dict[str, Any]:
-    result = board.result
-    table = board.table
-    dataset = board.result.dataset(board.table.columns[0].dataset)
-    everyone = result.methods()
-    compared = board.statistics.measures if board.statistics else {}
-    return {
-        "title": printable(board.title),
-        "caption": printable(table.caption),
-        "legend": printable(table.legend),
-        "itemName": result.item_name,
-        "items": list(map(printable, dataset.items)),
-        "methods": [
-            {
-                "name": printable(name),
-                "look": everyone.index(name),
-                "own": name in table.highlighted,
-                "details": result.entry(name, dataset.name).details,
-            }
-            for name in table.methods
-        ],
-        "columns": [
-            vars(column.heading)
-            | {
-                "cells": [column.cells.get(name) for name in table.methods],
-                "pairs": _pairs(compared.get(column.measure), table.methods),
-            }
-            for column in table.columns
-        ],
-        "plots": [
-            plot._asdict()
-            | {
-                "lines": [
-                    [_packed(each, 2) for each in plot.lines[name]] if name in plot.lines else None
-                    for name in table.methods
-                ]
-            }
-            for plot in plots(result, dataset.name)
-        ],
-        "itemScores": [vars(each.heading) | _packed(each.values, width) for each in board.item_scores[:measures]],
-        "tiles": {
-            f"{item}/{column}": base64.b64encode(content).decode() for (item, column), content in board.tiles.items()
-        },
-        "notes": list(map(printable, result.notes)),
-        "facts": {
-            "protocol": result.protocol,
-            **result.settings,
-            "ground truth": dataset.fingerprint,
-            **result.versions,
-        }
-        | ({"bootstrap": f"{board.statistics.draws} draws, seed {board.statistics.seed}"} if board.statistics else {}),
-    }
-
-
-def _pairs(comparison: Any, methods: list[str]) -> list[list[float]] | None:
-    """The interval and p-value of each method less each later one."""
-    if comparison is None or comparison.methods != methods:
-        return None
-    upper = np.triu_indices(len(methods), 1)
-    rows = np.column_stack([comparison.differences[upper], comparison.p_values[upper]])
-    return rows.round(5).tolist()
-
-
-def _packed(values: Array, width: int) -> dict[str, Any]:
-    """As whole steps from the lowest value, in `width` bytes each. The highest code stands for NaN."""
-    known, last = values[~np.isnan(values)], 256**width - 1
-    low, span = (float(known.min()), float(np.ptp(known))) if len(known) else (0.0, 0.0)
-    codes = np.nan_to_num(np.rint((values - low) / (span or 1) * (last - 1)), nan=last).astype(f"<u{width}")
-    return {"low": low, "step": span / (last - 1), "width": width, "codes": base64.b64encode(codes.tobytes()).decode()}
+    folder = files(__package__)
+    script = "\n".join(folder.joinpath("scripts", f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    template = folder.joinpath("page.html").read_text("utf-8")
+    template = template.replace("/* style */", folder.joinpath("page.css").read_text("utf-8"))
+    return template.replace("/* script */", script).replace("<!-- data -->", "\n".join(elements)).encode()

@@ -119,9 +119,7 @@ def count_dataset(
     for (method, paths), facts, records in zip(maps.items(), rows.map_facts.T, rows.maps.T, strict=True):
         _refuse_bytes_in_sixteen_bits(method, paths, facts, records)
         _refuse_swapped_sides(paths, facts["shape"], rows.mask_facts["shape"])
-    resized_photos = [
-        os.path.basename(images[at].photo) for at in np.flatnonzero(rows.mask_facts["photo_resized"])
-    ]
+    resized_photos = [os.path.basename(images[at].photo) for at in np.flatnonzero(rows.mask_facts["photo_resized"])]
     return Counted(rows.masks, rows.maps.T, rows.map_facts["peak"].T, rows.cuts.T, resized_photos)
 
 

@@ -5,11 +5,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from visgauge.report.figures.curves import LARGEST_ERROR
-from visgauge.report.figures.plotting import PAGE, literal, styled
+from visgauge.report.figures.style import literal, styled
 from visgauge.results import MatchedPair
 
 _LINES = 150
+# In inches, and in pixels.
+_WIDTH, _LARGEST_ERROR = 6.875, 10
 _BY_ERROR = LinearSegmentedColormap.from_list("error", ["#0050A0", "#56B4E9", "#E69F00", "#C03000"])
 
 
@@ -21,12 +22,12 @@ def matches_figure(pair: MatchedPair) -> Figure:
     width, height = offset + second.shape[1], max(len(first), len(second))
     canvas = np.full((height, width, 3), 255, np.uint8)
     canvas[: len(first), : first.shape[1]], canvas[: len(second), offset:] = first, second
-    figure = Figure((PAGE, min(PAGE * height / width, PAGE) + 0.8))
+    figure = Figure((_WIDTH, min(_WIDTH * height / width, _WIDTH) + 0.8), layout="constrained")
     panel = figure.subplots()
     panel.imshow(canvas.mean(axis=2), cmap="gray", vmin=-60, vmax=255)
     ends = np.stack([pair.points[0], pair.points[1] + (offset, 0)], axis=1)
-    errors = pair.errors.clip(max=2 * LARGEST_ERROR)
-    scale, step = Normalize(0, LARGEST_ERROR), len(errors) // _LINES + 1
+    errors = pair.errors.clip(max=2 * _LARGEST_ERROR)
+    scale, step = Normalize(0, _LARGEST_ERROR), len(errors) // _LINES + 1
     panel.add_collection(
         LineCollection(list(ends[::step]), array=errors[::step], cmap=_BY_ERROR, norm=scale, linewidths=0.4)
     )

@@ -1,0 +1,166 @@
+"""What all figures share: the style, panels above one legend, and their files."""
+
+import io
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from visgauge._files.outputs import Job
+from visgauge._files.paths import PathLike
+from visgauge.errors import printable
+from visgauge.report.looks import Look
+
+SMALL_TYPE = 7
+# In inches. Margins are set here, since Matplotlib's layout engines would draw each figure once more.
+LETTER = 0.062
+LINE = 0.135
+_LEFT, _RIGHT, _BELOW, _ABOVE, _BETWEEN = 0.47, 0.09, 0.37, 0.06, 0.36
+_SAMPLE, _SAMPLE_GAP = 0.26, 0.05
+_PANEL_SHAPE, _TALLEST_PANEL = 0.85, 2.0
+_STYLE = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.titlepad": 3,
+    "axes.titley": 1.0,
+    "axes.labelpad": 2,
+    "axes.linewidth": 0.6,
+    "axes.formatter.min_exponent": 6,
+    "axes.formatter.useoffset": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.color": "0.9",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.0,
+    "lines.markersize": 2.8,
+    **{f"{axis}tick.labelsize": SMALL_TYPE for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+    **{f"{axis}tick.major.pad": 2 for axis in "xy"},
+    # Names are text: two dollar signs make no formula.
+    "text.parse_math": False,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+}
+
+
+class Key(NamedTuple):
+    """One method as a figure shows it."""
+
+    label: str
+    look: Look
+
+
+class Layout(NamedTuple):
+    """What the user may choose of a figure. `width` is in inches; by default it suits the number of panels."""
+
+    column_width: float
+    page_width: float
+    width: float | None = None
+    columns: int | None = None
+    title: str | None = None
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        # A letter that the font lacks shows as a box, which is warning enough.
+        warnings.filterwarnings("ignore", "Glyph")
+        yield
+
+
+def literal(text: str, longest: int = 90) -> str:
+    """A long name loses its middle."""
+    if len(text) > longest:
+        text = f"{text[: longest // 2]}…{text[1 - (longest + 1) // 2 :]}"
+    return printable(text)
+
+
+def line_style(look: Look) -> dict[str, Any]:
+    """The user's own line is a little heavier, and on top."""
+    drawn = {"color": look.colour, "linestyle": (0, look.dashes) if look.dashes else "-", "marker": look.marker}
+    return drawn | {"linewidth": 1.5, "zorder": 3} if look.is_highlighted else drawn
+
+
+def panels(count: int, keys: Sequence[Key], layout: Layout, has_titles: bool) -> tuple[Figure, list[Axes]]:
+    """Axes in rows, above one legend."""
+    usual = count if count <= 4 else -(-count // -(-count // 4))
+    columns = min(layout.columns or usual, count)
+    rows = -(-count // columns)
+    width = layout.width or (layout.column_width if columns == 1 else layout.page_width)
+    across = (width - _LEFT - _RIGHT - _BETWEEN * (columns - 1)) / columns
+    down = min(_PANEL_SHAPE * across, _TALLEST_PANEL)
+    pitch = _BELOW + down + (_ABOVE + LINE if has_titles else _ABOVE)
+
+    labels = [literal(key.label, 40) for key in keys]
+    entry = _SAMPLE + 3 * _SAMPLE_GAP + LETTER * max(map(len, labels), default=0)
+    legend_rows = -(-len(keys) // max(int(width / entry), 1))
+    bottom = LINE * legend_rows + 0.03
+    figure = titled_figure(width, bottom + rows * pitch, layout.title)
+    if keys:
+        _legend(figure, keys, labels, legend_rows, entry)
+
+    axes = []
+    for place in range(count):
+        row, column = divmod(place, columns)
+        left = _LEFT + column * (across + _BETWEEN)
+        axes.append(axes_at(figure, left, bottom + (rows - 1 - row) * pitch + _BELOW, across, down))
+    return figure, axes
+
+
+def titled_figure(width: float, height: float, title: str | None) -> Figure:
+    """A title goes above that height."""
+    if not title:
+        return Figure((width, height))
+    figure = Figure((width, height + 1.5 * LINE))
+    figure.suptitle(literal(title), y=height / figure.get_figheight(), va="bottom", fontsize=9)
+    return figure
+
+
+def axes_at(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    """All in inches."""
+    across, down = figure.get_size_inches()
+    return figure.add_axes((left / across, bottom / down, width / across, height / down))
+
+
+def _legend(figure: Figure, keys: Sequence[Key], labels: Sequence[str], rows: int, entry: float) -> None:
+    """Drawn directly: Matplotlib's own legend of 40 methods takes longer than all their curves."""
+    width, height = figure.get_size_inches()
+    columns = -(-len(keys) // rows)
+    for place, (key, label) in enumerate(zip(keys, labels, strict=True)):
+        row, column = divmod(place, columns)
+        x = (width - columns * entry) / 2 + column * entry + _SAMPLE_GAP
+        y = (0.02 + LINE * (rows - row - 0.5)) / height
+        ends = [(x + share * _SAMPLE) / width for share in (0, 0.5, 1)]
+        figure.add_artist(Line2D(ends, [y] * 3, markevery=[1], **line_style(key.look)))
+        weight = "bold" if key.look.is_highlighted else "normal"
+        start = (x + _SAMPLE + _SAMPLE_GAP) / width
+        figure.text(start, y, label, va="center_baseline", fontsize=SMALL_TYPE, fontweight=weight)
+
+
+def figure_files(name: str, figure: Figure) -> dict[str, bytes]:
+    pdf, png = io.BytesIO(), io.BytesIO()
+    with styled():
+        figure.savefig(pdf, format="pdf", dpi=200, metadata={"CreationDate": None})
+        figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 2})
+    return {f"{name}.pdf": pdf.getvalue(), f"{name}.png": png.getvalue()}
+
+
+def save_figures(figures: Mapping[str, Figure], folder: PathLike) -> None:
+    """Write each figure as PDF and PNG, in place of the figures that Visgauge saved there before.
+
+    Args:
+        figures: Matplotlib figures, by the names of their files without an extension.
+        folder: Where to write them.
+    """
+    files = {file: content for name, each in figures.items() for file, content in figure_files(name, each).items()}
+    Job(Path(folder), "figures").write(files)

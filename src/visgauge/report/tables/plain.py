@@ -1,0 +1,90 @@
+"""A grid as Markdown and as CSV."""
+
+from visgauge.report.tables.grid import Cell, Grid, Text
+from visgauge.results.printing import csv_rows, escape_markdown, markdown_table
+
+# Markdown has no colours, so those places are marked as in black and white.
+_BY_PLACE = ("bold", "underline", "italic")
+_MARKDOWN = {"bold": "**{}**", "underline": "<ins>{}</ins>", "italic": "*{}*"}
+
+
+def markdown(grid: Grid) -> str:
+    header = [*map(_markdown_text, grid.keys), *map(escape_markdown, grid.flat_headings())]
+    lines = [header]
+    title = None
+    for row in grid.rows:
+        if row.title and row.title != title:
+            lines.append([f"*{escape_markdown(row.title.plain.strip())}*", *[""] * (len(header) - 1)])
+        title = row.title
+        lines.append([*map(_markdown_text, row.keys), *map(_markdown_cell, row.cells)])
+    table = markdown_table(grid.caption.plain, lines, len(grid.keys))
+    notes = " ".join(escape_markdown(note.signs + note.plain) for note in grid.notes)
+    return "\n".join([*table, "", notes, ""] if notes else [*table, ""])
+
+
+def _markdown_text(text: Text) -> str:
+    words = escape_markdown(str(text))
+    return f"**{words.strip()}**" if text.is_bold else words
+
+
+def _markdown_cell(cell: Cell | Text | None) -> str:
+    if cell is None:
+        return "-"
+    if isinstance(cell, Text):
+        return _markdown_text(cell)
+    text = cell.printed()
+    if cell.mark:
+        text = _MARKDOWN[cell.mark if cell.mark in _MARKDOWN else _BY_PLACE[min(cell.place, 3) - 1]].format(text)
+    if cell.deviation is not None:
+        text += f" ± {cell.printed(cell.deviation)}"
+    text += escape_markdown(cell.signs)
+    if cell.interval:
+        text += f" [{', '.join(map(cell.printed, cell.interval))}]"
+    return text
+
+
+class _Number:
+    """Printed digits, which CSV does not guard as it guards text."""
+
+    def __init__(self, digits: str) -> None:
+        self._digits = digits
+
+    def __str__(self) -> str:
+        return self._digits
+
+
+def csv(grid: Grid) -> str:
+    """Each number has a cell of its own. Signs are spelt out in a last column, so that names and numbers stay plain."""
+    meanings = {note.signs: note.plain for note in grid.notes if note.signs}
+    columns: list[tuple[str, list[object]]] = [
+        (key.plain, [row.keys[place].plain for row in grid.rows]) for place, key in enumerate(grid.keys)
+    ]
+    if any(row.title for row in grid.rows):
+        columns.append(("Group", [row.title and row.title.plain for row in grid.rows]))
+    headings = grid.flat_headings()
+    for place, heading in enumerate(headings):
+        parts = [_parts(row.cells[place]) for row in grid.rows]
+        for part in dict.fromkeys(["", *(name for each in parts for name in each)]):
+            columns.append((f"{heading} {part}".strip(), [each.get(part) for each in parts]))
+
+    remarks: list[object] = []
+    for row in grid.rows:
+        signed = [("", row.keys[0].signs)]
+        for heading, path, cell in zip(headings, grid.columns, row.cells, strict=True):
+            signed.append((f"{heading}: ", path[-1].signs + (cell.signs if cell else "")))
+        said = (place + text for place, signs in signed for sign, text in meanings.items() if sign in signs)
+        remarks.append(" ".join(said))
+    if any(remarks):
+        columns.append(("Notes", remarks))
+    return csv_rows(zip(*([heading, *cells] for heading, cells in columns), strict=True)) + "\n"
+
+
+def _parts(cell: Cell | Text | None) -> dict[str, object]:
+    if not isinstance(cell, Cell):
+        return {"": cell and cell.plain}
+    numbers = {"": cell.value}
+    if cell.deviation is not None:
+        numbers["deviation"] = cell.deviation
+    if cell.interval:
+        numbers["low"], numbers["high"] = cell.interval
+    return {name: _Number(cell.printed(number)) for name, number in numbers.items()}

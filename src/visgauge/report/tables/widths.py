@@ -1,0 +1,43 @@
+"""How wide LaTeX sets a piece of a table. The measures are Computer Modern's, which is wider than Times."""
+
+import re
+
+# In ems of the 10 pt design. Letters that are not listed go by their case.
+_EMS = {
+    **dict.fromkeys(" -tI!", 0.37),
+    **dict.fromkeys(".,:;ijl[]'|", 0.28),
+    **dict.fromkeys("f", 0.31),
+    **dict.fromkeys("()rs", 0.39),
+    **dict.fromkeys("cez", 0.45),
+    **dict.fromkeys("0123456789ago/*J", 0.5),
+    **dict.fromkeys("S", 0.56),
+    **dict.fromkeys("BEFLPZ", 0.68),
+    **dict.fromkeys("mw%#+", 0.83),
+    **dict.fromkeys("MW", 0.97),
+}
+_SMALL_LETTER, _OTHER = 0.55, 0.76
+# A smaller design has wider letters, for its size.
+_WIDENING = {5: 1.37, 6: 1.23, 7: 1.14, 8: 1.065, 9: 1.03}
+_SCRIPT_SIZE = {5: 5, 6: 5, 7: 5, 8: 6, 9: 6}
+# What some commands print, as letters of about that width. A command with no argument prints one letter.
+_STAND_INS = {"max": "max", "min": "min", "pm": "N", "checkmark": "m", "fi": "", "else": ""}
+
+_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
+_SCRIPT = re.compile(rf"(?<!\\)[_^]({_GROUP}|\\[A-Za-z]+|.)")
+_SCRIPTS = re.compile(rf"(?:{_SCRIPT.pattern})+")
+_REFERENCE = re.compile(rf"\\(?:cite[a-z]*|ref)\*?{_GROUP}")
+_UNSEEN = re.compile(rf"\\rlap{_GROUP}|\\ifdefined\\Umathcode .|\\textcolor{_GROUP}|\\[A-Za-z]+(?=\{{[^}}])")
+
+
+def width(latex: str, size: int) -> float:
+    """In points, for type of that size."""
+    text = _UNSEEN.sub("", _REFERENCE.sub("[00]", latex))
+    # A subscript and a superscript stand one above the other.
+    scripts = sum(
+        0.5 + max(width(script, _SCRIPT_SIZE[size]) for script in _SCRIPT.findall(found[0]))
+        for found in _SCRIPTS.finditer(text)
+    )
+    text = re.sub(r"\\([A-Za-z]+) ?", lambda found: _STAND_INS.get(found[1], "0"), _SCRIPTS.sub("", text))
+    letters = re.sub(r"[{}$\\]", "", text).replace("~", " ")
+    ems = sum(_EMS.get(letter, _SMALL_LETTER if letter.islower() else _OTHER) for letter in letters)
+    return scripts + ems * size * _WIDENING[size]

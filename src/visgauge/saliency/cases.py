@@ -1,0 +1,98 @@
+"""The photos, masks and maps behind a result, for as long as they are still where they were scored."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from visgauge._files.images import rgb_photo
+from visgauge._files.paths import PathLike
+from visgauge.arrays import Array
+from visgauge.errors import InputError
+from visgauge.results import Dataset, Entry, Result
+from visgauge.results.charts import MapCases
+from visgauge.saliency.data.finding import find_again
+from visgauge.saliency.data.found import FoundDataset
+from visgauge.saliency.data.layouts import read_mask
+from visgauge.saliency.data.values import given_map, resized
+from visgauge.saliency.scoring.records import mask_record
+
+
+class Cases(MapCases):
+    """Each file is checked against what the result kept of it."""
+
+    def __init__(self, dataset: Dataset, images: PathLike | None, among_several: bool) -> None:
+        self._dataset = dataset
+        self._images = images
+        self._among_several = among_several
+        # Photos that the user names must be there, so they are looked for at once.
+        if images is not None:
+            _ = self.files
+
+    @cached_property
+    def files(self) -> FoundDataset:
+        dataset = self._dataset
+        if dataset.path is None:
+            return FoundDataset(dataset.name, Path(), {}, [])
+        masks = dataset.per_item["file"].tolist() if "file" in dataset.per_item else None
+        if masks and "photo" in dataset.per_item and self._images is None:
+            photos = dict(zip(dataset.items, dataset.per_item["photo"].tolist(), strict=True))
+            by_image = dict(zip(dataset.items, masks, strict=True))
+            return FoundDataset(dataset.name, Path(dataset.path), by_image, dataset.items, photos=photos)
+        return find_again(
+            dataset.name, dataset.path, dataset.items, masks, images=self._images, among_several=self._among_several
+        )
+
+    def photo(self, item: int) -> Array | None:
+        with suppress(InputError, KeyError):
+            return rgb_photo(self.files.photos[self._dataset.items[item]])
+        return None
+
+    def mask(self, item: int) -> Array | None:
+        with suppress(InputError, KeyError, OSError):
+            mask = read_mask(os.path.join(self.files.folder, self.files.masks[self._dataset.items[item]]))
+            if np.array_equal(mask_record(mask)["digest"][0], self._dataset.per_item["digest"][item]):
+                return mask.foreground * np.uint8(255)
+        return None
+
+    def map(self, entry: Entry, item: int) -> Array | None:
+        if entry.path is None:
+            return None
+        name = entry.per_item["file"][item] if "file" in entry.per_item else f"{self._dataset.items[item]}.png"
+        try:
+            levels = given_map(Path(entry.path, name)).levels
+        except (InputError, OSError):
+            return None
+        if entry.per_item["resized"][item]:
+            if (mask := self.mask(item)) is None:
+                return None
+            levels = resized(levels, mask.shape)
+        # OpenCV's counts are rounded to float32.
+        stored = entry.per_item["histogram"][item].sum(axis=0).astype(np.float32)
+        return levels if (cv2.calcHist([levels], [0], None, [256], [0, 256]).ravel() == stored).all() else None
+
+
+def analysis(result: Result, images: PathLike | None, is_thorough: bool, workers: int | None) -> Result | None:
+    """Of those datasets whose masks are still as they were scored. Only a thorough one counts superpixels."""
+    from visgauge.saliency.analysis.datasets import analyze_found
+
+    parts = []
+    for dataset in result.datasets.values():
+        files = Cases(dataset, images, len(result.datasets) > 1).files
+        if not dataset.items or files.images != dataset.items:
+            continue
+        with suppress(InputError):
+            part = analyze_found([files if is_thorough else replace(files, photos={})], [], workers=workers)
+            if np.array_equal(part.dataset().per_item["digest"], dataset.per_item["digest"]):
+                parts.append(part)
+    if not parts:
+        return None
+    return replace(
+        max(parts, key=lambda part: len(part.measures)),
+        datasets={name: dataset for part in parts for name, dataset in part.datasets.items()},
+        entries=[part.entry() for part in parts],
+    )
