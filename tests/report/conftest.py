@@ -20,9 +20,9 @@ def root(tmp_path_factory):
     saliency.predict_folder(root / "data", "LC", root / "timed")
     saliency.evaluate(root / "data", root / "maps").save(root / "run")
     saliency.evaluate(root / "data", root / "timed").save(root / "later")
-    hpatches.evaluate({"odd": descriptors(patches=PATCHES), "other": descriptors(1, patches=PATCHES)}, split="all").save(
-        root / "patches"
-    )
+    hpatches.evaluate(
+        {"odd": descriptors(patches=PATCHES), "other": descriptors(1, patches=PATCHES)}, split="all"
+    ).save(root / "patches")
     for name in ("i_one", "v_two"):
         sequence().save(root / "scenes" / name)
     hpatches.evaluate_sequences(root / "scenes", "sift,orb").save(root / "sequences")
