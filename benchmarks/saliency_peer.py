@@ -42,6 +42,8 @@ def loop(paths):
 
 
 paths = sorted(masks.iterdir())
+# The first image is slower, which would count many times over once the time is scaled.
+loop(paths[:1])
 with get_context("fork").Pool(processes) as pool:
     start = time.perf_counter()
     # With several processes, only the time is of use: the scores are those of the first one's share.

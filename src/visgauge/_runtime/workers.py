@@ -38,12 +38,9 @@ class Workers:
 
     @cached_property
     def _copies(self) -> "Workers":
-        return self._lifetime.enter_context(processes(self, self.count)) if self._lifetime else self
-
-    @property
-    def neighbours(self) -> int:
-        """How many tasks share one interpreter. A cluster's workers are best run with one thread each."""
-        return self.count if isinstance(self.executor, ThreadPoolExecutor) else 1
+        if self._lifetime and self.executor and _may_fork:
+            return self._lifetime.enter_context(_processes(self.count))
+        return self
 
     def located(self, path: PathLike) -> str:
         """A path as these workers find it."""
@@ -98,27 +95,22 @@ SERIAL = Workers()
 @contextmanager
 def parallel(count: int | None, *, progress: bool = False, scheduler: str | None = None) -> Iterator[Workers]:
     """The workers of the cluster at `scheduler`, or else `count` local ones: by default one for each core."""
-    with threads(count, progress=progress) as local, ExitStack() as lifetime:
+    if count is None:
+        count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if count < 1:
+        raise InputError(f"The number of workers must be at least 1, not {count}.")
+    with ExitStack() as lifetime:
+        executor = lifetime.enter_context(_running(ThreadPoolExecutor(count))) if count > 1 else None
+        local = Workers(executor, count, progress, _lifetime=lifetime)
         if scheduler is None:
-            yield replace(local, _lifetime=lifetime)
+            yield local
         else:
             from visgauge._runtime.cluster import spread
 
             yield replace(lifetime.enter_context(spread(scheduler, local)), _threads=local)
 
 
-@contextmanager
-def threads(count: int | None, *, progress: bool = False) -> Iterator[Workers]:
-    """Start `count` threads, by default one for each core that this process may use."""
-    if count is None:
-        count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if count < 1:
-        raise InputError(f"The number of workers must be at least 1, not {count}.")
-    if count == 1:
-        yield Workers(progress=progress)
-        return
-    with _running(ThreadPoolExecutor(count)) as executor:
-        yield Workers(executor, count, progress)
+threads = parallel
 
 
 def allow_forking() -> None:
@@ -128,14 +120,8 @@ def allow_forking() -> None:
 
 
 @contextmanager
-def processes(workers: Workers, most: int) -> Iterator[Workers]:
-    """Copies of this process in place of some threads, for work that often holds the GIL, where that is allowed.
-
-    Decoders hold the GIL, so on two cores threads alone take half as long again to score a folder of maps.
-    """
-    if not _may_fork or (count := min(workers.neighbours, most)) < 2:
-        yield workers
-        return
+def _processes(count: int) -> Iterator[Workers]:
+    """Copies of this process. Decoders hold the GIL, so two threads take half as long again to score a folder."""
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
@@ -147,7 +133,7 @@ def processes(workers: Workers, most: int) -> Iterator[Workers]:
         try:
             # This forks now, before a progress bar's thread starts.
             executor.submit(int).result()
-            yield Workers(executor, count, workers.progress)
+            yield Workers(executor, count)
         except BrokenProcessPool:
             raise InputError("A worker was ended, perhaps because memory ran out. Fewer --workers need less.") from None
 

@@ -22,7 +22,7 @@ from visgauge.saliency.measures.tallies import Prediction, Scene
 from visgauge.saliency.protocols import Protocol
 from visgauge.saliency.scoring.records import MASK_RECORD, count_maps, map_record, mask_record
 
-_MOST_IMAGES_IN_A_TASK = 32
+_MOST_FILES_IN_A_TASK = 64
 _FEWEST_TASKS = 32
 # With fewer files, starting processes costs more than it saves.
 _FILES_FOR_PROCESSES = 64
@@ -91,7 +91,7 @@ def count_dataset(
     rows = _Rows.empty(len(images), len(maps), protocol)
 
     def count(positions: Array) -> None:
-        step = 1 if photos else min(len(positions) // _FEWEST_TASKS + 1, _MOST_IMAGES_IN_A_TASK)
+        step = 1 if photos else min(len(positions) // _FEWEST_TASKS, _MOST_FILES_IN_A_TASK // (1 + len(maps))) + 1
         parts = [positions[start : start + step] for start in range(0, len(positions), step)]
         tasks = [[images[position] for position in part] for part in parts]
         # Decoding holds the GIL, and is half the work unless the measures have tallies.
