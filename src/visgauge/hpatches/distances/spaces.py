@@ -6,9 +6,6 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.hpatches.distances import kernels
-from visgauge.hpatches.distances.choices import DISTANCES as _NAMES
-
-DISTANCES = dict.fromkeys(_NAMES)
 
 
 def pack_bits(values: Array, *, one_per_column: bool) -> Array:
@@ -42,21 +39,3 @@ class Space:
         else:
             kernels.pair_distances(self.table, firsts, seconds, self.distance == "l2", out)
         return out
-
-
-class Queries:
-    """Rows that are compared with one set of candidates after another."""
-
-    def __init__(self, space: Space, rows: Array) -> None:
-        from visgauge.hpatches.distances.search import Search
-
-        self._search, self._rows = Search(space), rows
-
-    def nearest(self, candidates: Array) -> tuple[Array, Array]:
-        return self._search.nearest(self._rows, candidates)
-
-    def second_nearest(self, candidates: Array, nearest: Array) -> Array:
-        return self._search.nearest(self._rows, candidates, nearest)[1]
-
-    def mutual(self, candidates: Array) -> tuple[Array, Array, Array]:
-        return self._search.mutual(self._rows, candidates)
