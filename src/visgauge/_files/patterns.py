@@ -143,6 +143,7 @@ def given_places(
 
 
 def _named(given: Places) -> Iterator[tuple[str | None, str]]:
+    named: list[tuple[str | None, str]]
     if isinstance(given, Mapping):
         named = [(str(name), os.fspath(path)) for name, path in given.items()]
     else:

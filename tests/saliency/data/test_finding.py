@@ -106,6 +106,10 @@ FLAT = [
     (f"SOD/masks/{N}.png SOD_maps/{N}.png", "SOD SOD_maps", "SOD 3: SOD_maps"),
     (f"Data/x/Imgs/{N}.[jpg|png] Data/x/Saliency/{N}_RC.png", "Data Data", "x 3: Saliency"),
     (f"gt/[a|b|c|d|e].png gt/ECSSD/{N}.png M/{N}.png", "gt M", "ECSSD 3: M"),
+    (f"gt/{N}.png ICON/SOC/SOC-AC/{N}.png", "gt ICON", "{here} 3: ICON"),
+    (f"gt/{N}.png m/[DSS|SOC]/{N}.png", "gt m", "{here} 3: DSS SOC"),
+    (f"gt/[a|b]/{N}.png m/P/[a|b]/{N}.png m/figures/curve.png", "gt m", "a 3: P; b 3: P"),
+    (f"ISIC/Test_GroundTruth/ISIC_{N}_segmentation.png ISIC/Test_Input/ISIC_{N}.jpg P/ISIC_{N}.png", "ISIC P", "ISIC 3: P"),
     (f"set/masks/{N}.png", "set set/masks", "set 3: masks"),
     (f"g{{t}}*/a/{N}.png M=1/a/{N}.png", "g{t}* M=1", "a 3: M=1"),
 ]  # fmt: skip
@@ -177,6 +181,7 @@ def test_groups_need_an_average(make, files, arguments, expected):
         (f"gt/{N}.png M/[x|y]/{N}.png", "gt M/*/{image}.png", "two pairings"),
         (f"gt/[a|b]/{N}.png M/{N}.png", "gt M/{image}.png", r"Put \{dataset\}"),
         (f"work/[a/gt|Ours]/{N}.png", "work work/Ours", "also taken for a dataset's masks"),
+        (f"set/GT/{N}[|_gt].png M/{N}.png", "set M", "3 of 6 maps missing"),
         (f"gt/{N}.png", "gt Ours=nowhere", "nowhere: no such folder"),
     ],
 )

@@ -76,7 +76,8 @@ def find(
             faults += doubts
             search.notes += absent
         elif doubts or absent:
-            faults += [*doubts, *absent, "To let a method lack a dataset, pass --allow-missing-datasets."]
+            advice = "To let a method lack a dataset, pass --allow-missing-datasets; for another spelling, --alias."
+            faults += [*doubts, *absent, advice]
     for index in indices:
         index.dataset.short_names = index.short_names()
         faults += _choose_images(index, average, allow_missing, search.notes)
@@ -85,9 +86,8 @@ def find(
             photos.add_photos_beside_masks(search, index)
     if images is not None and not faults:
         photos.add_photos(search, images, indices, among_several=len(every) > 1)
-    search.notes += [
-        f"No method has maps for {each.dataset.name}, so it was left out." for each in every if each not in indices
-    ]
+    for name in (index.dataset.name for index in every if index not in indices):
+        search.notes.append(f"No method has maps for {name}, so it was left out. For another spelling, pass --alias.")
     search.account()
     found = Found([index.dataset for index in indices], search.notes, faults, shown_patterns(indices), search.left_over)
     if check:

@@ -116,8 +116,9 @@ def _counts(dataset: FoundDataset) -> str:
 
 @dataclass
 class PhotoSet:
-    """One dataset's photos, by image. `name` is None if no other dataset was found with it."""
+    """One dataset's photos, by image. `name` is None if the only argument was itself that dataset."""
 
     name: str | None
     folder: Path
     photos: dict[str, Path]
+    pattern: str = ""

@@ -150,8 +150,15 @@ def _sort_out(
             continue
         if not placed.candidates and not labelled and len(others) == 1 and _may_be_any(placed, indices):
             placed.candidates = list(indices)
+            if any(
+                each is not placed and each.folder.parent == placed.folder.parent
+                for each, _ in folders
+                if each.level != placed.level
+            ):
+                # Among methods, it is one more.
+                placed.level = None
         elif not placed.is_labelled():
-            if any(_lies_beside(placed, each) for each in labelled):
+            if any(_lies_beside(placed, each) for each in labelled) or _holds_figures(search, placed, indices):
                 continue
             if doubt := _doubt(search, placed, labelled, indices):
                 doubts.append(doubt)
@@ -166,6 +173,18 @@ def _may_be_any(placed: Placed, indices: Sequence[Index]) -> bool:
     if more or names.is_published(index.dataset.name):
         return False
     return placed.is_in_project_of(index) or not index.is_numbered
+
+
+def _holds_figures(search: Search, placed: Placed, indices: Sequence[Index]) -> bool:
+    """Whether a folder that was not asked for by name has only a few pictures, and none with a mask's name."""
+    is_few = 2 * len(search.tree[placed.folder].files) < min(len(index.dataset.masks) for index in indices)
+    return placed.folder != placed.root and is_few and not _fitting(search, placed, indices)
+
+
+def _fitting(search: Search, placed: Placed, indices: Sequence[Index]) -> list[Index]:
+    """The datasets that have a mask for some picture in a folder."""
+    pictures = {"": _pictures(search, placed.folder)}
+    return [index for index in indices if placed.group_level(index) or best_pairing(index, pictures, lambda _: True)]
 
 
 def _lies_beside(placed: Placed, labelled: Placed) -> bool:
@@ -217,12 +236,7 @@ def _only_dataset(search: Search, placed: Placed, candidates: Sequence[Index]) -
     """Where the path leaves several datasets, the files' names decide, unless those are only numbers."""
     if len(candidates) == 1:
         return candidates[0]
-    stems = search.tree[placed.folder].stems
-    fitting = [
-        index
-        for index in candidates
-        if best_pairing(index, {"": list(zip(stems, stems, strict=True))}, lambda _: False)
-    ]
+    fitting = _fitting(search, placed, candidates)
     if len(fitting) == 1 and (placed.is_labelled() or not fitting[0].is_numbered):
         return fitting[0]
     shown = some_of([f"{index.dataset.name} ({index.patterns[0]})" for index in fitting or candidates], 10)

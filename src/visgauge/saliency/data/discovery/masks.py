@@ -121,7 +121,7 @@ def _folded(name: str) -> str:
 def find_masks(search: Search, masks: Places, *, in_groups: bool) -> list[Index]:
     places = given_places(masks, "dataset", ("dataset", "group", "image"), search.tree, {}, search.notes)
     search.start_at(places, Role.MASKS)
-    sources = {}
+    sources: dict[tuple[Path, str], _Source] = {}
     for place in places:
         own = list(_sources(search, place, in_groups))
         if not own and (isinstance(place.where, Pattern) or len(places) == 1):
@@ -182,13 +182,17 @@ def nothing_fits(search: Search, pattern: Pattern) -> str:
     return f"No file fits the pattern {pattern}.{example}"
 
 
+def matches_by_dataset(search: Search, pattern: Pattern, given: str | None) -> dict[str | None, list[Match]]:
+    by_dataset = defaultdict(list)
+    for match in pattern.matches(search.tree, {}):
+        by_dataset[match.fields.get("dataset", given)].append(match)
+    return by_dataset
+
+
 def _sources(search: Search, place: Place, in_groups: bool) -> Iterator[_Source]:
     given = place.names.get("dataset")
     if isinstance(place.where, Pattern):
-        by_dataset = defaultdict(list)
-        for match in place.where.matches(search.tree, {}):
-            by_dataset[match.fields.get("dataset", given)].append(match)
-        for name, matches in by_dataset.items():
+        for name, matches in matches_by_dataset(search, place.where, given).items():
             owner = owner_of(_common_base(matches), place.where.root, Role.MASKS)
             yield _Source(owner, name or owner.name, name is not None, [place.where], matches)
         return

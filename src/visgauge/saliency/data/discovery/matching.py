@@ -4,6 +4,7 @@ import os
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +20,8 @@ from visgauge.saliency.data.discovery.walking import Layout
 from visgauge.saliency.data.discovery.words import Role
 
 
-class Matched(NamedTuple):
+@dataclass(frozen=True)
+class Matched:
     """The files that a pattern gives for one dataset. `lacking` is what its masks have around `{image}`."""
 
     index: Index

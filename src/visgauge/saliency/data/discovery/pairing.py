@@ -89,24 +89,26 @@ def shared_namings(stems: Collection[str]) -> list[Naming]:
 def masks_among_photos(contents: Sequence[Content], least_share: float) -> Naming | None:
     """How the masks are named, if they lie among photos: `x_gt.png` or `x.png` beside `x.jpg`.
 
-    Where only the extension tells them apart, at least `least_share` of the JPEGs must have a twin.
+    Where only the extension tells them apart, at least `least_share` of the JPEGs must have a twin. If that is
+    all of them, the folder is meant for masks, and only JPEGs are taken for photos.
     """
-    return _marked_masks(contents) or _twin_masks(contents, least_share)
+    return _marked_masks(contents, only_jpegs=least_share == 1) or _twin_masks(contents, least_share)
 
 
-def _marked_masks(contents: Sequence[Content]) -> Naming | None:
+def _marked_masks(contents: Sequence[Content], *, only_jpegs: bool) -> Naming | None:
     sample = contents[0].stems[:_SAMPLE] + contents[-1].stems[-_SAMPLE:]
     marks = Counter(mark for stem in sample if (mark := marking(stem, [Role.MASKS])))
     if not marks:
         return None
     [(mark, _)] = marks.most_common(1)
-    masks, accompanied = [], 0
+    masks: list[str] = []
+    accompanied = 0
     for content in contents:
         own, others = {}, []
         for stem, file in zip(content.stems, content.files, strict=True):
             if mark.fits(stem, file):
                 own[mark.image(stem)] = file
-            else:
+            elif not only_jpegs or file.lower().endswith(JPEG_SUFFIXES):
                 others.append(stem)
         masks += own.values()
         companions = set(others)

@@ -1,16 +1,17 @@
 """Finding the photo that belongs to each mask; and, for predicting, all photos."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from visgauge._files.paths import absolute, distinct_names, naturally_sorted
 from visgauge._files.patterns import Match, Pattern, Place, Places, escaped, given_places
 from visgauge.errors import InputError, some_of
 from visgauge.saliency.data.discovery import names
-from visgauge.saliency.data.discovery.masks import Index, Used, nothing_fits
+from visgauge.saliency.data.discovery.masks import Index, Used, matches_by_dataset, nothing_fits
 from visgauge.saliency.data.discovery.matching import (
     Matched,
     assigned,
@@ -21,7 +22,7 @@ from visgauge.saliency.data.discovery.matching import (
     no_pairing,
     written,
 )
-from visgauge.saliency.data.discovery.pairing import Naming, marking, masks_among_photos, says
+from visgauge.saliency.data.discovery.pairing import Naming, common_suffix, marking, masks_among_photos, says
 from visgauge.saliency.data.discovery.placing import Placed, gathered, place
 from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.walking import Layout, layouts, owner_of, walk
@@ -96,7 +97,7 @@ def nearby_folders(search: Search, index: Index) -> Iterator[Path]:
 
 
 def _assign(search: Search, index: Index, sources: Sequence[Matched]) -> None:
-    dataset, photos = index.dataset, {}
+    dataset, photos = index.dataset, dict[str, str]()
     for matched in sources:
         folder, files = assigned(search, matched, Role.PHOTOS)
         if not files:
@@ -161,40 +162,44 @@ def _source_photos(search: Search, base: Path) -> tuple[Pattern, list[Match]]:
     return pattern, matches
 
 
+class _Photos(NamedTuple):
+    """One dataset's photos. `path` ends in its name, and is None if the only argument is itself that dataset."""
+
+    path: Path | None
+    pattern: Pattern
+    matches: list[Match]
+
+
 def photo_sets(search: Search, images: Places) -> list[PhotoSet]:
     places = given_places(images, "dataset", _FIELDS, search.tree, {}, search.notes)
     search.start_at(places, Role.PHOTOS)
-    found = [each for given in places for each in _named_matches(search, given, is_alone=len(places) == 1)]
-    paths = [path for path, _ in found if path is not None]
+    found = [each for given in places for each in _photos_in(search, given, is_alone=len(places) == 1)]
+    uses = Counter(each.path for each in found)
+    if clashes := [each.pattern for each in found if uses[each.path] > 1]:
+        raise InputError(f"Several folders would be one dataset's photos; pass one of them: {some_of(clashes)}")
+    paths = [path for path in uses if path is not None]
     name_of = dict(zip(paths, distinct_names(paths), strict=True))
-    if len(name_of) < len(paths):
-        folders = some_of([str(matches[0].base) for path, matches in found if paths.count(path) > 1])
-        raise InputError(f"Several folders would be one dataset's photos; pass one of them: {folders}")
-    return [_photo_set(search, None if path is None else name_of[path], matches) for path, matches in found]
+    return [_photo_set(search, None if each.path is None else name_of[each.path], each) for each in found]
 
 
-def _named_matches(search: Search, given: Place, *, is_alone: bool) -> Iterator[tuple[Path | None, list[Match]]]:
-    """Each dataset's photos, and a path that ends in its name; or None, if the only argument is itself that dataset."""
+def _photos_in(search: Search, given: Place, *, is_alone: bool) -> Iterator[_Photos]:
     name, root = given.names.get("dataset"), _root(given.where)
     if isinstance(given.where, Pattern):
-        by_dataset = defaultdict(list)
-        for match in given.where.matches(search.tree, {}):
-            by_dataset[match.fields.get("dataset", name)].append(match)
-        if not by_dataset:
+        if not (by_dataset := matches_by_dataset(search, given.where, name)):
             raise InputError(nothing_fits(search, given.where))
+        owner = owner_of(root, root, Role.PHOTOS)
         for own, matches in by_dataset.items():
-            owner = owner_of(root, root, Role.PHOTOS)
-            yield None if own is None and is_alone else owner.folder.parent / (own or owner.name), matches
+            is_unnamed = own is None and is_alone
+            yield _Photos(None if is_unnamed else owner.folder.parent / (own or owner.name), given.where, matches)
         return
     found = layouts(search.tree, root, Role.PHOTOS, in_groups=name is not None)
     if not found and is_alone:
         raise InputError(f"{root}: holds no photos, and no folders of photos")
     for layout in found:
         owner = owner_of(layout.base, root, Role.PHOTOS)
-        path: Path | None = owner.folder.parent / owner.titled(name or names.usual_name(owner.name))
-        if name is None and is_alone and len(found) == 1 and not _is_collection(root, owner.folder):
-            path = None
-        yield path, _all_photos(search, layout)
+        path = owner.folder.parent / owner.titled(name or names.usual_name(owner.name))
+        is_unnamed = name is None and is_alone and len(found) == 1 and not _is_collection(root, owner.folder)
+        yield _Photos(None if is_unnamed else path, *_all_photos(search, layout))
 
 
 def _is_collection(root: Path, owner: Path) -> bool:
@@ -202,21 +207,23 @@ def _is_collection(root: Path, owner: Path) -> bool:
     return absolute(root) in owner.parents and not meaning(owner.name).role
 
 
-def _all_photos(search: Search, layout: Layout) -> list[Match]:
+def _all_photos(search: Search, layout: Layout) -> tuple[Pattern, list[Match]]:
     if layout.inner == (SOURCE_PHOTO,):
-        return _source_photos(search, layout.base)[1]
+        return _source_photos(search, layout.base)
     pictures, is_mixed = _without_masks(search, layout), layout.masks_among_photos(search.tree) is not None
+    pattern = layout.pattern(Naming(suffix=common_suffix(file for own in pictures.values() for _, file in own)))
     matches = []
-    for match in layout.pattern(Naming()).matches(search.tree, {}, layout.groups):
+    for match in pattern.matches(search.tree, {}, layout.groups):
         own = pictures[match.fields.get("group", "")]
         if is_mixed:
-            search.use(match, match.files, Role.PHOTOS)
+            search.use(match, search.tree[match.folder].files, Role.PHOTOS)
             own = [pair for pair in own if not marking(pair[0], [Role.OTHER])]
         matches.append(match._replace(images=[stem for stem, _ in own], files=[file for _, file in own]))
-    return matches
+    return pattern, matches
 
 
-def _photo_set(search: Search, name: str | None, matches: Sequence[Match]) -> PhotoSet:
+def _photo_set(search: Search, name: str | None, found: _Photos) -> PhotoSet:
+    matches = found.matches
     folder = Path(os.path.commonpath({match.base for match in matches}))
     photos, folded = {}, dict[str, Path]()
     for match in matches:
@@ -228,4 +235,4 @@ def _photo_set(search: Search, name: str | None, matches: Sequence[Match]) -> Ph
             if (first := folded.setdefault(image.casefold(), photos[image])) != photos[image]:
                 both = " and ".join(str(path.relative_to(folder)) for path in (first, photos[image]))
                 raise InputError(f"{folder}: {both} would have one map; rename one of them")
-    return PhotoSet(name, folder, {image: photos[image] for image in naturally_sorted(photos)})
+    return PhotoSet(name, folder, {image: photos[image] for image in naturally_sorted(photos)}, str(found.pattern))

@@ -106,7 +106,7 @@ class Placed:
             return bool(meaning(part).split) and (self.level is not None or level > self.root_level)
         is_shared = names.key(part) in index.spellings or names.key(part) in index.context
         is_above = self.level is not None and level < self.level
-        return is_above and (is_shared or names.starts_with(index.dataset.name, part))
+        return is_above and (is_shared or names.starts_with(self.parts[self.level or 0], part))
 
 
 def _says_only_maps(name: str) -> bool:

@@ -89,7 +89,7 @@ def owner_of(base: Path, root: Path, role: Role) -> Owner:
             if folder.is_relative_to(root) or names.is_published(name) or (nearest.split and nearest.folder == below):
                 return nearest._replace(folder=folder, name=name)
             break
-        if (found.split or not found.role) and (nearest is None or (found.split and not nearest.split)):
+        if found.split or (not found.role and nearest is None):
             nearest = Owner(folder, folder.name, found.split, folder.name)
         below = folder
     if nearest is not None and nearest.name:

@@ -14,7 +14,7 @@ class Role(Enum):
         "|box|b?boxes|bbox|polygons?|skeletons?|salcut|bw"
     )
     MASKS = "masks?|gts?|groundtruths?|labels?|annotations?|annos?"
-    PHOTOS = "im|imgs?|images?|jpegimages|photos?|src|rgb|frames?|originals?|left|sat"
+    PHOTOS = "im|imgs?|images?|jpegimages|photos?|src|rgb|frames?|originals?|inputs?|left|sat"
     MAPS = "maps?|salmaps?|saliencymaps?|sal|saliency|preds?|predictions?|predicted|results?|res|outputs?|out"
 
 
