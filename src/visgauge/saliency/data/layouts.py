@@ -11,15 +11,17 @@ from pathlib import Path
 
 import numpy as np
 
-from visgauge._files.images import Image, read_image
+from visgauge._files.images import rgb_photo
 from visgauge._files.trees import Tree
-from visgauge.errors import InputError, blaming
-from visgauge.saliency.data.values import Mask, as_mask
+from visgauge.errors import InputError
+from visgauge.saliency.data.values import Mask, given_mask
 
 MASKS_OF_2015, MAPS_OF_2015, CUTS_OF_2015 = "imgs", "Saliency", "SalCut"
 KEYWORD_SOURCES = "Src"
 ANNOTATIONS, SOURCE_PHOTO = "human_seg", "src_color"
 _WITH_OBJECT, _WITHOUT_OBJECT = "COD10K-CAM-", "COD10K-NonCAM-"
+# How far the highest and the lowest channel of a painted pixel are apart, at least.
+_PURE_COLOUR = 128
 
 
 def outside_headline(masks: Mapping[str, str]) -> set[str]:
@@ -31,18 +33,13 @@ def outside_headline(masks: Mapping[str, str]) -> set[str]:
 def read_mask(path: str) -> Mask:
     """A mask's file; or a folder of annotations, where the object is what more than half of them mark."""
     if not path.endswith(ANNOTATIONS):
-        with blaming(path):
-            return as_mask(*read_image(path))
-    images = [_read(os.path.join(path, name)) for name in Tree()[Path(path)].files]
-    if len({each.pixels.shape[:2] for each in images}) != 1:
+        return given_mask(path)
+    files = [os.path.join(path, name) for name in Tree()[Path(path)].files]
+    images = [rgb_photo(file) for file in files]
+    if len({each.shape for each in images}) != 1:
         raise InputError(f"{path}: must hold annotations, all of one size")
     # SED's annotators painted each object in a pure colour over the grey photo.
-    votes = [np.ptp(np.atleast_3d(each.pixels)[:, :, :3], axis=2) > 128 for each in images]
-    with blaming(path):
-        votes = votes if np.any(votes) else [as_mask(*each).foreground for each in images]
-    return as_mask(2 * np.sum(votes, axis=0) > len(votes))
-
-
-def _read(path: str) -> Image:
-    with blaming(path):
-        return read_image(path)
+    votes = [np.ptp(each, axis=2) > _PURE_COLOUR for each in images]
+    if not np.any(votes):
+        votes = [given_mask(file).foreground for file in files]
+    return given_mask(2 * np.sum(votes, axis=0) > len(votes))
