@@ -8,10 +8,17 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.timing import DATA, VISGAUGE, header, require, row, run, start, step
+from benchmarks.timing import DATA, VISGAUGE, fresh, header, require, row, run, start, step
 from visgauge import Result, bootstrap, saliency
 
 METHODS = 40
+PAPER = """
+runs = ["sod"]
+[tables.main]
+measures = ["sod"]
+[tables.all]
+[figures.pr]
+"""
 
 
 def write(folder, datasets, images):
@@ -20,14 +27,11 @@ def write(folder, datasets, images):
     real = saliency.evaluate(sod / "masks", sod / "predictions")
     chosen, random = np.arange(int(images)) % 300, np.random.default_rng(0)
     part = saliency.subset(real, np.array(real.dataset().items)[chosen])
-    items = [f"{item}{f'-{index}' * (index >= 300)}" for index, item in enumerate(part.dataset().items)]
+    items = [f"{item}-{index}" for index, item in enumerate(part.dataset().items)]
     names, entries = [f"Set{number}" for number in range(int(datasets))], []
     for index in range(METHODS):
-        entry, source = part.entries[index % 3], real.entries[index % 3]
-        kept = entry.per_item | {
-            "file": source.per_item["file"][chosen],
-            "seconds": np.full(len(chosen), 10 ** random.uniform(-2, 1)),
-        }
+        entry = part.entries[index % 3]
+        kept = entry.per_item | {"seconds": np.full(len(chosen), 10 ** random.uniform(-2, 1))}
         entries += [replace(entry, method=f"{entry.method}{index}", dataset=name, per_item=kept) for name in names]
     sets = {name: replace(part.dataset(), name=name, label=name, items=items) for name in names}
     replace(part, datasets=sets, entries=entries, notes=[]).save(folder)
@@ -52,7 +56,8 @@ def browse(page):
         clicked = "(button) => { const start = performance.now(); button.click(); document.body.offsetHeight; "
         clicked += "return performance.now() - start; }"
         return opened, max(
-            tab.locator(each).last.evaluate(clicked) for each in ("nav button", "th button", ".key")
+            tab.locator(each).last.evaluate(clicked)
+            for each in ("nav button", "#leaderboard th button", ".key", "#explorer th button", "#explorer td button")
         ) / 1e3
 
 
@@ -73,8 +78,17 @@ def measure(root):
         )
 
 
+def paper(root):
+    sod = require(DATA / "saliency/SOD")
+    saliency.evaluate(sod / "masks", sod / "predictions").save(root / "sod")
+    (root / "paper.toml").write_text(PAPER)
+    header("Paper file", "Whole command", "Peak memory")
+    row("Two tables and a figure, SOD", *fresh("report", root / "paper.toml").cells())
+
+
 def main():
     with TemporaryDirectory() as folder:
+        paper(Path(folder))
         measure(Path(folder))
 
 

@@ -228,7 +228,10 @@ def test_printing_loses_no_column(visit):
     # A4 less its margins, in CSS pixels.
     page = visit(viewport={"width": 700, "height": 900})
     page.get_by_role("button", name="HPatches patches").click()
+    headings = set(page.locator("th").all_text_contents())
     page.emulate_media(media="print")
+    page.locator("#subsets table").nth(1).wait_for()
+    assert set(page.locator("th").all_text_contents()) == headings
     assert (
         max(page.locator("th, td").evaluate_all("(all) => all.map((each) => each.getBoundingClientRect().right)"))
         <= 700

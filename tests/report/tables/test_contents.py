@@ -120,7 +120,7 @@ def test_runs_under_other_conditions_share_a_table_that_shows_them(root, tmp_pat
     table = Table(tmp_path, {}, runs)
     assert table.column("Keypoints") == ["top 50", "top 50", "top 200"]
     assert [each.split()[0] for each in table.column("Estimator")] == ["opencv", "magsac", "opencv"]
-    assert "estimator opencv" in Table(tmp_path, {}, runs[:1]).markdown
+    assert "estimator: opencv" in Table(tmp_path, {}, runs[:1]).markdown
 
 
 def test_ranks_and_the_breakdown_are_tables(root, tmp_path):

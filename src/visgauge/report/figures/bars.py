@@ -16,7 +16,7 @@ from visgauge.results.charts import Chart, Panel
 _LANE, _VALUE, _BELOW = 0.062, 0.42, 0.38
 _LONGEST_NAME = 20
 _BAR = 0.86
-_SHAPES = "Do^sv*"
+_SHAPES = "Do^v*P"
 # The levels differ in fill, since colour tells the methods apart.
 _FILLS = ("white", "0.6", "black")
 

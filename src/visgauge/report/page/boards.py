@@ -168,7 +168,8 @@ def _plots(board: Scores) -> Iterator[dict[str, Any]]:
     for chart in board.study.charts(board.datasets[0]).values():
         for panel in chart.panels if chart.form == "curves" else ():
             lines = [panel.series.get(method) for method in board.methods]
-            if not (drawn := [line for line in lines if line is not None]):
+            drawn = [line for line in lines if line is not None]
+            if all(len(x) < 2 for x, _ in drawn):
                 continue
             is_shared = all(np.array_equal(line[0], drawn[0][0]) for line in drawn)
             yield {

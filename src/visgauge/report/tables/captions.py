@@ -89,8 +89,9 @@ def _sentence(scores: Scores, remarks: Remarks, subject: str) -> str:
         label = study.dataset_label(name) if name in study.paper.datasets else dataset.label
         extent = study.benchmark.extent(study.result, dataset) if dataset.items else "quoted"
         places.append(f"{label.removesuffix(')')}, {extent})" if label.endswith(")") else f"{label} ({extent})")
-    facts = [*protocol_facts(study.result), *(f"{key.lower()} {text}" for key, text in remarks.shared.items())]
-    sentence = f"{subject} on {_listed(places)} under the {', '.join(facts)}"
+    sentence = f"{subject} on {_listed(places)} under the {', '.join(protocol_facts(study.result))}"
+    if remarks.shared:
+        sentence += f" ({'; '.join(f'{key.lower()}: {text}' for key, text in remarks.shared.items())})"
 
     cells = [cell for column in scores.cells.values() for cell in column.values()]
     used = {cell.place: cell.mark for cell in cells if cell.mark and cell.place <= len(_PLACES)}

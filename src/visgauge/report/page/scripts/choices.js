@@ -5,6 +5,7 @@ const choices = {
   // The parts of the page, each with the choices that it read when it was last drawn.
   parts: [],
   reading: null,
+  isPrinting: false,
 
   // Each tab has its own choices. Only the tab and the theme are common to all.
   key(name) {
@@ -13,6 +14,7 @@ const choices = {
 
   // Reading a choice this way does not make the part that is being drawn depend on it.
   peek(name) {
+    if (name === "printing") return this.isPrinting;
     return this.values.get(this.key(name));
   },
 
@@ -103,3 +105,12 @@ addEventListener("popstate", () => {
   choices.values = new URLSearchParams(location.hash.slice(1));
   choices.refresh();
 });
+
+function setPrinting(isPrinting) {
+  choices.isPrinting = isPrinting;
+  choices.refresh();
+}
+
+addEventListener("beforeprint", () => setPrinting(true));
+addEventListener("afterprint", () => setPrinting(false));
+matchMedia("print").addEventListener("change", (event) => setPrinting(event.matches));

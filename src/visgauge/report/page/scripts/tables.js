@@ -3,6 +3,7 @@
 // A cell has `words`, and may have a `mark`, `signs`, `small` figures, and something to do on a `click`.
 
 const GAP = { words: "-", isGap: true };
+const COLUMNS_ON_PAPER = 6;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 function sortedRows(rows, column, sign) {
@@ -28,6 +29,15 @@ function pageTurner(name, page, size, count) {
   return make("div", { class: "controls minor paging" }, turn("Previous", page - 1), shown, turn("Next", page + 1));
 }
 
+// On paper nothing scrolls, so a wide table becomes several, each with the first column.
+function blocksOf(columns) {
+  const places = [...columns.keys()];
+  if (!choices.text("printing")) return [places];
+  const count = Math.ceil((columns.length - 1) / COLUMNS_ON_PAPER) || 1;
+  const size = Math.ceil((columns.length - 1) / count);
+  return Array.from({ length: count }, (_, block) => [0, ...places.slice(1 + block * size, 1 + (block + 1) * size)]);
+}
+
 // `usual` is the column that sorts the rows, and its sign, until the reader chooses another.
 function table({ name, caption, columns, rows, isOwn = () => false, pageSize = Infinity, usual = [-1, 1] }) {
   return part(make("div", { class: "table" }), () => {
@@ -37,7 +47,8 @@ function table({ name, caption, columns, rows, isOwn = () => false, pageSize = I
     const pages = Math.ceil(rows.length / pageSize);
     const page = pages > 1 ? choices.index(`${name}Page`, pages) : 0;
 
-    const headings = columns.map((column, place) => {
+    function heading(place) {
+      const column = columns[place];
       const attributes = { scope: "col", class: column.isWords ? "words" : null };
       if (!column.key) return make("th", attributes, textOf(column.words));
       const falls = place === sorted ? sign > 0 : column.direction > 0;
@@ -45,18 +56,19 @@ function table({ name, caption, columns, rows, isOwn = () => false, pageSize = I
         choices.set({ [`${name}Sort`]: place, [`${name}Falls`]: Number(falls), [`${name}Page`]: null });
       if (place === sorted) attributes["aria-sort"] = sign < 0 ? "descending" : "ascending";
       return make("th", attributes, button(textOf(column.words), sort));
-    });
+    }
     const shown = pages > 1 ? ordered.slice(page * pageSize, (page + 1) * pageSize) : ordered;
-    const lines = shown.map((row) =>
-      make(
-        "tr",
-        { class: isOwn(row) ? "own" : null },
-        columns.map((column) => cellElement(column.cell(row), column)),
-      ),
-    );
-    const grid = make("table", {}, make("thead", {}, make("tr", {}, headings)), make("tbody", {}, lines));
+    function grid(places) {
+      const lines = shown.map((row) => {
+        const cells = places.map((place) => cellElement(columns[place].cell(row), columns[place]));
+        return make("tr", { class: isOwn(row) ? "own" : null }, cells);
+      });
+      const head = make("thead", {}, make("tr", {}, places.map(heading)));
+      const attributes = { class: "scroll", tabindex: 0, role: "region", "aria-label": textOf(caption) };
+      return make("div", attributes, make("table", {}, head, make("tbody", {}, lines)));
+    }
     return [
-      make("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": textOf(caption) }, grid),
+      blocksOf(columns).map(grid),
       pages > 1 && pageTurner(name, page, pageSize, rows.length),
       copyButtons(caption, columns, () => ordered.map((row) => columns.map((column) => column.cell(row)))),
     ];
