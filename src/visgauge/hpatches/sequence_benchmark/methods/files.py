@@ -72,9 +72,11 @@ def read_file(path: Path) -> dict[str, Array]:
         return _read_keynet(path)
     with blaming(path), path.open("rb") as file:
         start = file.read(len(b"MATLAB 7.3"))
+        if not start:
+            raise InputError("is empty")
         if (size := file.seek(0, io.SEEK_END)) > _LARGEST_FILE:
             raise InputError(f"has {size:,} bytes; the limit is {_LARGEST_FILE:,}")
-    if start.startswith(b"PK") or not start:
+    if start.startswith(b"PK"):
         return read_npz(path, KNOWN_KEYS, _LARGEST_FILE)
     if start == b"MATLAB 7.3":
         with hdf5.opened(path) as stored:

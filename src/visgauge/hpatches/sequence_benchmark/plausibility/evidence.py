@@ -40,17 +40,21 @@ class Verdict(Enum):
 
 
 class Evidence(NamedTuple):
-    """All is in the pixels of the two `frames`, which are not the protocol's if the method's work `is_scaled` to those.
+    """What was seen on one pair, in the pixels that the method's points are in.
 
-    `given` are the method's points in each, and `matches` is the number of its matches. Unless the
-    camera `moves`, matches agree with the homography in any coordinates.
-    `agreeing` are the matches, in each image, that agree with another homography, and `miss` is their median error.
+    Attributes:
+        verdict: What the matches agree with.
+        frames: The two images, as the points should fit them.
+        given: The method's points in each.
+        is_scaled: Whether the protocol has other frames, into which the points were scaled.
+        moves: Whether the camera moves. If not, matches agree with the homography in any coordinates.
+        agreeing: The matches, in each image, that agree with another homography.
+        miss: Their median error.
     """
 
     verdict: Verdict
     frames: tuple[View, View]
     given: tuple[Array, Array]
-    matches: int
     is_scaled: bool
     moves: bool
     agreeing: tuple[Array, Array] = (np.empty((0, 2)), np.empty((0, 2)))
@@ -69,7 +73,7 @@ def weigh(pair: Pair, matches: Matches, errors: Array) -> Evidence:
     moves = not is_still(target.sequence.homographies[target.index - 1])
     correct = np.count_nonzero(errors <= TOLERANCE)
     verdict = Verdict.CONFIRMED if correct >= _FEWEST_AGREEING else Verdict.UNKNOWN
-    evidence = Evidence(verdict, frames, (pair.first.given, pair.second.given), len(errors), is_scaled, moves)
+    evidence = Evidence(verdict, frames, (pair.first.given, pair.second.given), is_scaled, moves)
     if len(errors) < _FEWEST_AGREEING or correct > _BEYOND_DOUBT * len(errors):
         return evidence
 

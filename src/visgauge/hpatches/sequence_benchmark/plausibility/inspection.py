@@ -86,13 +86,12 @@ class Inspection:
 def _doubtful(sequence: Sequence[Evidence]) -> list[Evidence]:
     """The pairs in which the camera moves, and whose matches cannot vouch for the homography and the images."""
     moving = [each for each in sequence if each.moves]
-    if not any(each.verdict is Verdict.CONFIRMED for each in sequence):
-        return moving
-    # Stored points may fit the homographies of images that were resized later. That matters where sizes are used.
+    unknown = [each for each in moving if each.verdict is Verdict.UNKNOWN]
     first = sequence[0]
-    if first.is_scaled and sizes.falls_short_or_beyond(first.given[0], first.frames[0]):
-        return [each for each in reversed(moving) if each.verdict is Verdict.CONFIRMED]
-    return [each for each in moving if not each.matches]
+    # Stored points may fit the homographies of images that were resized later. That matters where sizes are used.
+    if not unknown and first.is_scaled and sizes.falls_short_or_beyond(first.given[0], first.frames[0]):
+        return moving[::-1]
+    return unknown
 
 
 def _slip(sequence: Sequence[Evidence]) -> str | None:
