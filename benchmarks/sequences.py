@@ -13,7 +13,7 @@ from benchmarks.timing import DATA, VISGAUGE, header, require, row, run, start, 
 
 SEQUENCES = DATA / "hpatches" / "sequences"
 # Keypoints in an image, sequences, and the kind of descriptor.
-CASES = [(8000, 8, "real"), (8000, 4, "bytes"), (8000, 4, "bits"), (1000, 108, "real"), (50_000, 1, "real")]
+CASES = [(8000, 4, "real"), (8000, 4, "bytes"), (8000, 4, "bits"), (1000, 108, "real"), (50_000, 1, "real")]
 FEATURES = DATA / "hpatches" / "features"
 SWEEP = (0.5, 1, 1.5, 2, 2.5, 3)
 

@@ -313,7 +313,7 @@ def test_figures_show_the_scores_and_any_name(command, tmp_path):
     name = r"_my $\bad$ one"
     options = [
         "--features",
-        f"{name}=sift",
+        f"{name}=sift,orb",
         "--protocol",
         "loftr",
         "--figures",
@@ -322,11 +322,11 @@ def test_figures_show_the_scores_and_any_name(command, tmp_path):
         "v_one/2",
     ]
     assert command("hpatches", "sequences", tmp_path / "v_one", *options, "--out", tmp_path / "run").status == 0
-    assert len(list((tmp_path / "figures").glob("*.p??"))) == 6
+    assert len(list((tmp_path / "figures").glob("*.p??"))) == 8
     assert (tmp_path / "figures/matches-_my $%5Cbad$ one.png").exists()
     result = Result.load(tmp_path / "run")
     figure = report.curve_figures(result)["mma"]
-    assert figure.legends[0].get_texts()[0].get_text() == name.replace("$", r"\$")
-    assert np.array_equal(figure.axes[0].lines[0].get_ydata(), result.entry().curves["mma"][:10])
+    assert name.replace("$", r"\$") in [text.get_text() for text in figure.texts]
+    assert result.entry(name).curves["mma"][:10].tolist() in [list(line.get_ydata()) for line in figure.axes[0].lines]
     [pair] = hpatches.match_pair(tmp_path / "v_one", 2, "sift", protocol="loftr")
-    assert (pair.errors <= 3).sum() == result.entry().per_item["correct"][0, 2] > 100
+    assert (pair.errors <= 3).sum() == result.entry(name).per_item["correct"][0, 2] > 100

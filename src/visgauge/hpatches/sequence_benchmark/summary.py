@@ -8,10 +8,9 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.hpatches.data.layouts import CHANGES, groups
-from visgauge.hpatches.sequence_benchmark.measures import FAMILIES as FAMILIES
 from visgauge.hpatches.sequence_benchmark.measures import PIXELS, Measure, PerPair, each_measure, matching_accuracy
 from visgauge.hpatches.sequence_benchmark.protocols import DEFINITION, SEQUENCE_PROTOCOLS
-from visgauge.results import Dataset, Entry, Groups, Result, Score
+from visgauge.results import DEVIATION, Dataset, Entry, Groups, Result, Score
 
 BENCHMARK = "hpatches-sequences"
 # The details of an entry that was scored under definition 1.
@@ -84,7 +83,7 @@ def _scores(per_pair: PerPair, measures: list[Measure], subset: str, tallies: di
     scores = []
     for measure in measures:
         repeats = measure.of_repeats(per_pair, once)[:, 0]
-        details = tallies | {"deviation": float(repeats.std(ddof=1))} if len(repeats) > 1 else tallies
+        details = tallies | {DEVIATION: float(repeats.std(ddof=1))} if len(repeats) > 1 else tallies
         values = np.atleast_2d(measure.family.of_pairs(per_pair, measure.pixels))
         if count := int(np.count_nonzero(~np.isnan(values[0]))):
             scores.append(Score(measure.key, subset, float(repeats.mean()), count, details))
