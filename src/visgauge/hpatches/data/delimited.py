@@ -45,7 +45,7 @@ def sniff(content: bytes) -> Text:
     return Text(content, separator, _cells(line, separator))
 
 
-def parse(text: Text, types: Mapping[int, pyarrow.DataType], *, has_header: bool) -> pyarrow.RecordBatch:
+def parse(text: Text, types: Mapping[int, pyarrow.DataType], *, has_header: bool) -> pyarrow.Table:
     """Read the columns at the given positions. Blank rows are skipped; a ragged row or an empty cell is an error.
 
     A column of the null type must be empty, and is dropped.
@@ -74,7 +74,7 @@ def parse(text: Text, types: Mapping[int, pyarrow.DataType], *, has_header: bool
         table = table.drop_null()
     if not len(table):
         raise InputError("has no rows")
-    return table.combine_chunks().to_batches()[0]
+    return table
 
 
 def _cells(line: str, separator: str) -> list[str]:

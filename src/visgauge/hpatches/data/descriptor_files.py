@@ -123,5 +123,5 @@ def _any_padded(cells: list[str]) -> bool:
 
 def _numbers(text: delimited.Text, width: int, kind: pyarrow.DataType) -> Array:
     types = dict.fromkeys(range(width), kind) | dict.fromkeys(range(width, len(text.first_row)), pyarrow.null())
-    columns = delimited.parse(text, types, has_header=False)
+    [columns] = delimited.parse(text, types, has_header=False).combine_chunks().to_batches()
     return np.asarray(columns.to_tensor(row_major=False))

@@ -210,13 +210,19 @@ def _read_list(folder: Path, split: Split, name: str) -> tuple[Array, bool]:
         content = path.read_bytes()
         text = delimited.sniff(content)
         parsed = delimited.parse(text, _column_types(columns, text.first_row), has_header=True)
-        # DLPack, since `to_numpy` imports pandas wherever that is installed.
-        numbers = [
-            _places(values, split) if column in SEQUENCE_COLUMNS else np.from_dlpack(values)
-            for column, values in zip(columns, parsed.columns, strict=True)
-        ]
+        blocks = [_numbers(block, columns, split) for block in parsed.to_batches() if len(block)]
     is_altered = name in split.checksums and _blob_id(content) != split.checksums[name]
-    return np.array(list(map(narrowest, numbers))).T, is_altered
+    return np.hstack(blocks).T, is_altered
+
+
+def _numbers(block: pyarrow.RecordBatch, columns: Sequence[str], split: Split) -> Array:
+    """Some rows of a list, as (column, row)."""
+    # DLPack, since `to_numpy` imports pandas wherever that is installed.
+    numbers = [
+        _places(values, split) if column in SEQUENCE_COLUMNS else np.from_dlpack(values)
+        for column, values in zip(columns, block.columns, strict=True)
+    ]
+    return narrowest(np.array(numbers))
 
 
 def _column_types(columns: Sequence[str], first_row: list[str]) -> dict[int, pyarrow.DataType]:
@@ -233,7 +239,7 @@ def _places(values: pyarrow.DictionaryArray, split: Split) -> Array:
     names = [name.strip() for name in values.dictionary.to_pylist()]
     if strangers := [name for name in names if name not in place]:
         raise InputError(f"names sequences that are not in split {split.name}: {some_of(strangers)}")
-    return narrowest(np.array([place[name] for name in names])).take(np.from_dlpack(values.indices).view(np.int32))
+    return np.array([place[name] for name in names], np.int32).take(np.from_dlpack(values.indices).view(np.int32))
 
 
 def _blob_id(content: bytes) -> str:
