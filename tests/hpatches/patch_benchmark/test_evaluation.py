@@ -234,8 +234,9 @@ def test_bytes_and_bits_that_are_taken_for_each_other_are_implausible(command, t
     meant = evaluate({"bits": PACKED, "numbers": numbers}, distance="hamming", as_is=True)
     assert meant.scores("numbers") == evaluate(numbers, distance="hamming").scores()
 
-    directions = np.random.default_rng(0).normal(size=(12, 1024))
-    wide = changed(MANY, lambda values: np.packbits(values @ directions > 0, axis=-1))
+    directions = np.random.default_rng(0).normal(size=(32, 1024))
+    rows = descriptors(width=32, patches={"i_one": 70, "v_three": 55, "v_two": 300})
+    wide = changed(rows, lambda values: np.packbits(values @ directions > 0, axis=-1))
     arguments = ["hpatches", "evaluate", write_descriptors(tmp_path / "wide", wide, np.save, ".npy"), "--split", "all"]
     assert "wide: its rows seem to be packed bits" in command(*arguments).err
     assert command(*arguments, "--as-is", "--out", tmp_path / "run").status == 0

@@ -9,7 +9,7 @@ from visgauge.arrays import Array
 from visgauge.hpatches.distances import kernels, tiles
 from visgauge.hpatches.distances.spaces import Space
 
-_TYPES = {8: np.uint8, 16: np.int16}
+_TYPES: dict[int, type[np.integer]] = {8: np.uint8, 16: np.int16}
 _WORD_BITS = 32
 _ROWS_FOR_CENTRE = 64
 _LARGEST_FACTOR = 1e100

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from visgauge._files.paths import PathLike, absolute
@@ -25,6 +26,7 @@ from visgauge.hpatches.patch_benchmark.fitting import fit
 from visgauge.hpatches.patch_benchmark.loading import Loader, Method
 from visgauge.hpatches.patch_benchmark.methods import find_lists, find_methods
 from visgauge.hpatches.patch_benchmark.protocols import Protocol, choose_protocol
+from visgauge.hpatches.patch_benchmark.ranking import count_sorted
 from visgauge.hpatches.patch_benchmark.scoring import Scorer, possible_tasks
 from visgauge.hpatches.patch_benchmark.summary import BENCHMARK, POOL_COUNTS, TASKS, headings
 from visgauge.hpatches.patch_benchmark.tasks.retrieval import ALL_POOLS
@@ -73,7 +75,6 @@ def evaluate(
         progress: Whether to show a progress bar.
 
     Example:
-        >>> import numpy as np
         >>> random = np.random.default_rng(0)
         >>> rows = {name: random.normal(size=(99, 8)) + np.zeros((16, 1, 1)) for name in ("i_one", "v_two")}
         >>> evaluate({"perfect": rows}, split="all").scores()["matching_map"]
@@ -88,6 +89,8 @@ def evaluate(
     methods = find(notes)
     sources = [method.source for method in methods]
     with parallel(workers, progress=progress, scheduler=scheduler) as pool:
+        # Numba takes a while to load its first kernel, and the lists can be parsed meanwhile.
+        pool.local.map(_load_a_kernel, [np.empty(0)])
         lists = find_lists(split, task_lists, names, sources, pool.local)
         if normalisation:
             for source in sources:
@@ -165,6 +168,10 @@ class _Run:
             notes=notes,
             versions=versions(),
         )
+
+
+def _load_a_kernel(nothing: Array) -> None:
+    count_sorted(nothing, nothing)
 
 
 def _shipped(

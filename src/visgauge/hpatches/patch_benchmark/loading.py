@@ -85,6 +85,9 @@ class Table:
                 with blaming(f"{source.where(name, REFERENCE)} and the stacks beside it"):
                     check_numbering(self._values[:, self.layout.span(sequence)])
 
+    def may_be_packed(self) -> bool:
+        return self._rows(self._values[0]).packed("hamming") is not None
+
     def of_sequence(self, sequence: int) -> Rows:
         """One sequence's rows, image after image."""
         return self._rows(self._values[:, self.layout.span(sequence)])

@@ -17,11 +17,9 @@ _GAINS_PER_LOSS = 3
 
 def misread(table: Table) -> list[str]:
     """Match the longest sequence both ways, if the method's distance was only assumed. A bad method fails in both."""
-    if not table.method.is_assumed:
+    if not (table.method.is_assumed and table.may_be_packed()):
         return []
     rows = table.of_sequence(int(table.layout.patches.argmax()))
-    if rows.packed("hamming") is None:
-        return []
     other = "l2" if table.distance == "hamming" else "hamming"
     is_right, would_be_right = _right_matches(rows, table.distance), _right_matches(rows, other)
     gains, losses = (would_be_right & ~is_right).sum(), (is_right & ~would_be_right).sum()
