@@ -206,7 +206,9 @@ def test_memory_does_not_grow_with_the_sequences(tmp_path):
     assert peaks[2] < 1.5 * peaks[1]
 
 
-def test_a_stored_folder_of_descriptors_still_opens():
-    result = hpatches.evaluate(Path(__file__).parents[2] / "stored/descriptors-1", split="all", tasks="matching")
+@pytest.mark.parametrize(("version", "expected"), [(1, 0.9144444444444445), (2, 0.9335185185185185)])
+def test_a_stored_folder_of_descriptors_still_opens(version, expected):
+    folder = Path(__file__).parents[2] / f"stored/descriptors-{version}"
+    result = hpatches.evaluate(folder, split="all", tasks="matching")
     assert result.entry().details == {"distance": "hamming"}
-    assert result.scores()["matching_map"] == pytest.approx(0.9144444444444445)
+    assert result.scores()["matching_map"] == pytest.approx(expected)
