@@ -38,8 +38,8 @@ def find_methods(
     chosen = choose_distances(distance, known)
     general, named = parse_distances(distance)
     unknown = {name for name, own in known.items() if own is None and name not in named}
-    # A distance without a name that can apply to one method alone was meant for that one.
-    assumed = set() if general and len(unknown) == 1 else unknown
+    # With several methods, a distance without a name may have been meant for only some of them.
+    assumed = set() if general and len(methods) == 1 else unknown
     return [
         replace(each, distance=chosen[each.source.name], is_assumed=each.source.name in assumed) for each in methods
     ]
