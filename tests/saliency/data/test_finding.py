@@ -110,6 +110,9 @@ FLAT = [
     (f"gt/{N}.png m/[DSS|SOC]/{N}.png", "gt m", "{here} 3: DSS SOC"),
     (f"gt/[a|b]/{N}.png m/P/[a|b]/{N}.png m/figures/curve.png", "gt m", "a 3: P; b 3: P"),
     (f"ISIC/Test_GroundTruth/ISIC_{N}_segmentation.png ISIC/Test_Input/ISIC_{N}.jpg P/ISIC_{N}.png", "ISIC P", "ISIC 3: P"),
+    (f"SOD/masks/{N}.png [SOD_maps|DSS]/{N}.png", "SOD SOD_maps DSS", "SOD 3: SOD_maps DSS"),
+    (f"ETIS/masks/{N}.png ETIS/Q/[ETIS|other]/{N}.png", "ETIS/masks ETIS/Q", "ETIS 3: Q"),
+    (f"SOD/gt/[SOD|b]/{N}.png SOD/Q/[SOD|b|other]/{N}.png", "SOD/gt SOD/Q", "SOD 3: Q; b 3: Q"),
     (f"set/masks/{N}.png", "set set/masks", "set 3: masks"),
     (f"g{{t}}*/a/{N}.png M=1/a/{N}.png", "g{t}* M=1", "a 3: M=1"),
 ]  # fmt: skip

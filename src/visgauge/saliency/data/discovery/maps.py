@@ -1,13 +1,10 @@
 """From the maps' folders or patterns to each dataset's methods."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from visgauge._files.images import JPEG_SUFFIXES
-from visgauge._files.journal import JOURNAL
 from visgauge._files.paths import distinct_names
 from visgauge._files.patterns import FIELDS, Pattern, Place, Places, given_places
 from visgauge.errors import InputError, some_of
@@ -22,18 +19,16 @@ from visgauge.saliency.data.discovery.matching import (
     guessed,
     known_names,
     no_pairing,
-    other_dataset,
     written,
 )
 from visgauge.saliency.data.discovery.pairing import method_name, method_tails, says
 from visgauge.saliency.data.discovery.placing import Placed, gathered, named_by, place
 from visgauge.saliency.data.discovery.search import Search
+from visgauge.saliency.data.discovery.sorting import sort_out
 from visgauge.saliency.data.discovery.walking import MOST_LEVELS, Layout, are_stray
-from visgauge.saliency.data.discovery.words import Role, is_collection, meaning
+from visgauge.saliency.data.discovery.words import Role, meaning
 from visgauge.saliency.data.found import FoundMethod
 from visgauge.saliency.data.layouts import CUTS_OF_2015, MAPS_OF_2015, MASKS_OF_2015
-
-_CHECKPOINT = re.compile(r"epoch|iter|step|seed|best|final|last|ckpt|checkpoint", re.IGNORECASE)
 
 
 class _Source(NamedTuple):
@@ -58,7 +53,7 @@ def add_methods(search: Search, predictions: Places, indices: Sequence[Index]) -
                 sources.append(_Source(matched, method or given.names.get("method"), owners))
         else:
             folders += [(placed, given.names.get("method")) for placed in _placed(search, given, indices)]
-    by_dataset, doubts = _sort_out(search, folders, indices)
+    by_dataset, doubts = sort_out(search, folders, indices)
     for (index, name), own in by_dataset.items():
         for placed, layout in gathered(own, index):
             sources += _guess(search, index, placed, layout, name)
@@ -130,124 +125,9 @@ def _is_dataset(search: Search, folder: Path) -> bool:
     return bool(meaning(folder.name).rest) and search.leads_to_masks(folder)
 
 
-def _sort_out(
-    search: Search, folders: Sequence[tuple[Placed, str | None]], indices: Sequence[Index]
-) -> tuple[dict[tuple[Index, str | None], list[Placed]], list[str]]:
-    """The folders of each dataset, by the name that the user gave; and a message for each that is in doubt."""
-    folders = list({(placed.parts, name): (placed, name) for placed, name in folders}.values())
-    labelled = list({each.path(each.level or 0): each for each, _ in folders if each.is_labelled()}.values())
-    others = {each.parts[each.level] for each, _ in folders if each.level is not None and not each.candidates}
-    beside_groups = {
-        (each.parts[:level], len(each.parts))
-        for each, _ in folders
-        for index in each.candidates
-        if (level := each.group_level(index)) is not None
-    }
-    by_dataset, doubts = defaultdict(list), []
-    for placed, name in folders:
-        in_group = [index for index in placed.candidates if placed.group_level(index) is not None]
-        if not in_group and any((placed.parts[:level], len(placed.parts)) in beside_groups for level in placed.levels):
-            continue
-        if not placed.candidates and not labelled and len(others) == 1 and _may_be_any(placed, indices):
-            placed.candidates = list(indices)
-            if any(
-                each is not placed and each.folder.parent == placed.folder.parent
-                for each, _ in folders
-                if each.level != placed.level
-            ):
-                # Among methods, it is one more.
-                placed.level = None
-        elif not placed.is_labelled():
-            if any(_lies_beside(placed, each) for each in labelled) or _holds_figures(search, placed, indices):
-                continue
-            if doubt := _doubt(search, placed, labelled, indices):
-                doubts.append(doubt)
-                continue
-        by_dataset[_only_dataset(search, placed, in_group or placed.candidates), name].append(placed)
-    return by_dataset, list(dict.fromkeys(doubts))
-
-
-def _may_be_any(placed: Placed, indices: Sequence[Index]) -> bool:
-    """Whether nothing speaks against the masks being those of the dataset that the maps' path names."""
-    [index, *more] = indices
-    if more or names.is_published(index.dataset.name):
-        return False
-    return placed.is_in_project_of(index) or not index.is_numbered
-
-
-def _holds_figures(search: Search, placed: Placed, indices: Sequence[Index]) -> bool:
-    """Whether a folder that was not asked for by name has only a few pictures, and none with a mask's name."""
-    is_few = 2 * len(search.tree[placed.folder].files) < min(len(index.dataset.masks) for index in indices)
-    return placed.folder != placed.root and is_few and not _fitting(search, placed, indices)
-
-
-def _fitting(search: Search, placed: Placed, indices: Sequence[Index]) -> list[Index]:
-    """The datasets that have a mask for some picture in a folder."""
-    pictures = {"": _pictures(search, placed.folder)}
-    return [index for index in indices if placed.group_level(index) or best_pairing(index, pictures, lambda _: True)]
-
-
-def _lies_beside(placed: Placed, labelled: Placed) -> bool:
-    """Whether a folder stands where another names a dataset, so that it holds maps of one that is not being scored."""
-    if labelled.level is None or placed.parts[: labelled.level] != labelled.parts[: labelled.level]:
-        return False
-    if not placed.candidates and placed.level == labelled.level:
-        return True
-    return labelled.level > labelled.root_level and placed.root == labelled.root
-
-
-def _doubt(search: Search, placed: Placed, labelled: Sequence[Placed], indices: Sequence[Index]) -> str | None:
-    """Why a folder whose path names none of the datasets cannot be taken for a method's."""
-    if placed.level is not None and not placed.candidates:
-        return other_dataset(placed.path_as_typed(placed.level), placed.parts[placed.level], indices)
-    groups = {placed.group_level(index) for index in indices}
-    plain = [level for level in placed.levels if level not in groups and meaning(placed.parts[level]).rest]
-    if not plain or plain[-1] < placed.root_level:
-        return None
-    level = plain[-1]
-    in_collection = is_collection(placed.parts[level - 1])
-    for each in labelled:
-        if each.level is None or each.is_in_masks_folder():
-            continue
-        if level > placed.root_level and not in_collection and each.level > each.root_level:
-            return _method_or_dataset(placed, level, indices)
-        is_sibling = (
-            each.level == each.root_level == placed.root_level
-            and each.parts[: each.level] == placed.parts[: each.level]
-        )
-        if is_sibling and not is_collection(placed.parts[placed.root_level]):
-            return _method_or_dataset(placed, placed.root_level, indices)
-    [index, *more] = indices
-    if more or level == placed.root_level or in_collection or placed.is_in_project_of(index) or not index.is_numbered:
-        return None
-    is_alone = len(search.tree[placed.path(level - 1)].folders) == 1
-    if is_alone and not _CHECKPOINT.search(placed.parts[level]) and not (placed.path(level) / JOURNAL).exists():
-        return _method_or_dataset(placed, level, indices)
-    return None
-
-
-def _method_or_dataset(placed: Placed, level: int, indices: Sequence[Index]) -> str:
-    pattern = gathered([placed], indices[0])[0][1].pattern("{image}.*")
-    doubt = other_dataset(placed.path_as_typed(level), placed.parts[level], indices)
-    return f"{doubt}. If it is a method, pass {pattern}"
-
-
-def _only_dataset(search: Search, placed: Placed, candidates: Sequence[Index]) -> Index:
-    """Where the path leaves several datasets, the files' names decide, unless those are only numbers."""
-    if len(candidates) == 1:
-        return candidates[0]
-    fitting = _fitting(search, placed, candidates)
-    if len(fitting) == 1 and (placed.is_labelled() or not fitting[0].is_numbered):
-        return fitting[0]
-    shown = some_of([f"{index.dataset.name} ({index.patterns[0]})" for index in fitting or candidates], 10)
-    raise InputError(
-        f"{placed.folder}: which dataset are these maps for? Name their folder after it, or pass only it: {shown}"
-    )
-
-
 def _guess(search: Search, index: Index, placed: Placed, layout: Layout, given: str | None) -> list[_Source]:
     owners = placed.owners(index)
-    pictures = {group: _pictures(search, folder) for group, folder in layout.folders.items()}
+    pictures = {group: search.maps_in(folder) for group, folder in layout.folders.items()}
     own_names = {names.key(owners[0].name), names.key(given or ""), *index.spellings} - {""}
 
     def is_head(head: str) -> bool:
@@ -262,17 +142,6 @@ def _guess(search: Search, index: Index, placed: Placed, layout: Layout, given: 
     if len(tails) > 1 and ("" in tails or given is not None):
         raise InputError(_two_pairings(index, layout, pairing, tails, given))
     return [_Source(guessed(search, index, layout, pairing, tail), given, owners, tail) for tail in tails]
-
-
-def _pictures(search: Search, folder: Path) -> list[tuple[str, str]]:
-    """In the masks' own folder, the maps are what is neither mask nor photo; or else the masks themselves."""
-    content = search.tree[folder]
-    pictures = list(zip(content.stems, content.files, strict=True))
-    if not search.holds_masks(folder):
-        return pictures
-    others = search.not_masks(folder)
-    maps = [pair for pair in others if not pair[1].lower().endswith(JPEG_SUFFIXES)]
-    return maps or sorted(set(pictures).difference(others))
 
 
 def _two_pairings(index: Index, layout: Layout, pairing: Pairing, tails: Sequence[str], given: str | None) -> str:

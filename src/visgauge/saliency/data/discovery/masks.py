@@ -87,9 +87,13 @@ class Index:
         return len(set(re.sub(r"[0-9]+", "", "\0".join(self.stems)).split("\0"))) == 1
 
     @cached_property
+    def parts(self) -> tuple[str, ...]:
+        return absolute(self.dataset.folder).parts
+
+    @cached_property
     def context(self) -> set[str]:
         """The keys of the folders that lead to the masks."""
-        return {names.key(part) for part in absolute(self.dataset.folder).parts}
+        return {names.key(part) for part in self.parts}
 
     @cached_property
     def _groups(self) -> dict[str, str]:

@@ -28,7 +28,7 @@ class Placed:
         candidates: The datasets that it may be for. All are, if its path names none.
         level: Where the path names a dataset, be it one of `candidates` or, if there are none, another.
         method: The rest of that name, in a folder such as `PoolNet_ECSSD`.
-        is_told: Whether the user said which dataset it is for.
+        is_told: Whether its dataset is settled, whatever the path says.
     """
 
     root: Path
@@ -60,9 +60,11 @@ class Placed:
 
     def is_in_masks_folder(self) -> bool:
         """Whether the folder that names the dataset is the dataset's own, as in SOD/predictions/DSS."""
-        return self.level is not None and absolute(self.candidates[0].dataset.folder).is_relative_to(
-            self.path(self.level)
-        )
+        return self.level is not None and any(self.leads_to(index, self.level) for index in self.candidates)
+
+    def leads_to(self, index: Index, level: int) -> bool:
+        """Whether the folder at a level holds a dataset's masks, at any depth."""
+        return index.parts[: level + 1] == self.parts[: level + 1]
 
     def is_labelled(self) -> bool:
         """Whether the path names a dataset on purpose, and not by a project's folder that holds the masks too."""
@@ -74,25 +76,26 @@ class Placed:
         """Whether a dataset has its name only from a folder that holds everything, as `work` does in `work/gt`."""
         if names.is_published(index.dataset.name) or index.dataset.name != index.owner.name:
             return False
-        holds = index.owner.folder in self.path(len(self.parts)).parents or Path.cwd().is_relative_to(
-            index.owner.folder
+        project = index.owner.folder.parts
+        return (
+            project in (self.parts[: len(project)], Path.cwd().parts[: len(project)])
+            or not meaning(index.dataset.name).rest
         )
-        return holds or not meaning(index.dataset.name).rest
 
     def owners(self, index: Index) -> tuple[Path, Path]:
         """The path that ends in the method's name, without what names the dataset or the group.
 
         In the first, folders such as `pred` below a method's own are left out too; in the second they are not.
         """
-        group, whole = self.group_level(index), absolute(index.dataset.folder)
+        group = self.group_level(index)
         kept = []
         for level, part in enumerate(self.parts):
             if level == self.level:
                 kept += [(level, self.method)] if self.method else []
-            elif level != group and (whole.is_relative_to(self.path(level)) or not self._names_data(level, index)):
+            elif level != group and (self.leads_to(index, level) or not self._names_data(level, index)):
                 kept.append((level, part))
         named = [level for level, part in kept if level >= self.root_level and not _says_only_maps(part)]
-        if not named or whole.is_relative_to(self.path(named[-1])):
+        if not named or self.leads_to(index, named[-1]):
             named = [len(self.parts)]
         shortest = [part for level, part in kept if level <= named[-1]]
         return Path(*shortest), Path(*(part for _, part in kept))
@@ -128,10 +131,17 @@ def place(root: Path, folder: Path, indices: Sequence[Index], spellings: Spellin
         elif found and len(indices) == 1 and level == placed.root_level and meaning(parts[level]).role is Role.MAPS:
             # Given alone, SOD_maps is all the name that its method has.
             placed.method = parts[level]
-        if found or _names_another(placed, level, indices):
+        if found and _holds_others(placed, level, found, indices):
+            placed.method = ""
+        elif found or _names_another(placed, level, indices):
             placed.level, placed.candidates = level, _likeliest(found, placed, spellings.name(parts[level]))
             break
     return placed
+
+
+def _holds_others(placed: Placed, level: int, found: Sequence[Index], indices: Sequence[Index]) -> bool:
+    """Whether a folder with a dataset's name holds other datasets too, as a project called SOD may."""
+    return any(placed.leads_to(index, level) for index in indices if index not in found)
 
 
 def named_by(spelling: str, indices: Sequence[Index], spellings: Spellings) -> list[Index]:
@@ -182,7 +192,7 @@ def _named_within(part: str, indices: Sequence[Index], spellings: Spellings) -> 
 def _names_another(placed: Placed, level: int, indices: Sequence[Index]) -> bool:
     """Whether a folder is named after a dataset that is not being scored."""
     part, path = placed.parts[level], placed.path(level)
-    if any(absolute(index.dataset.folder).is_relative_to(path) for index in indices):
+    if any(placed.leads_to(index, level) for index in indices):
         return False
     # Many projects, and methods, have SOD in their names.
     if names.is_published(part):

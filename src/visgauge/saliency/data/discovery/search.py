@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from visgauge._files.images import JPEG_SUFFIXES
 from visgauge._files.paths import absolute
 from visgauge._files.patterns import Match, Pattern, Place
 from visgauge._files.trees import Tree
@@ -64,6 +65,15 @@ class Search:
         """Each picture in a folder that is not a mask, without its extension and with it."""
         content, masks = self.tree[folder], self._masks.get(absolute(folder), set())
         return [pair for pair in zip(content.stems, content.files, strict=True) if pair[1] not in masks]
+
+    def maps_in(self, folder: Path) -> list[tuple[str, str]]:
+        """As `not_masks`. In the masks' own folder, JPEGs are photos, and if nothing else is there the masks do."""
+        others = self.not_masks(folder)
+        if not self.holds_masks(folder):
+            return others
+        content = self.tree[folder]
+        maps = [pair for pair in others if not pair[1].lower().endswith(JPEG_SUFFIXES)]
+        return maps or sorted(set(zip(content.stems, content.files, strict=True)).difference(others))
 
     def account(self) -> None:
         """Name whatever lies under the arguments and was not used."""
