@@ -10,6 +10,7 @@ import pytest
 from tests.hpatches.samples import descriptors, task_lists
 from tests.saliency.samples import sample
 from visgauge import InputError, Result, hpatches, saliency
+from visgauge.results import packed_arrays
 
 
 def saliency_result(method="ours"):
@@ -145,3 +146,14 @@ def test_any_changed_byte_is_damage(tmp_path):
         archive.write_bytes(content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
         with pytest.raises(InputError, match="is damaged"):
             Result.load(tmp_path)
+
+
+def test_sparing_memory_changes_nothing_and_outlasts_a_new_save(tmp_path, monkeypatch):
+    monkeypatch.setattr(packed_arrays, "_LARGE", 1000)
+    (whole := saliency_result()).save(tmp_path)
+    spared = Result.load(tmp_path, spare_memory=True)
+    assert isinstance(spared.entry().per_item.data["histogram"], packed_arrays.Packed)
+    assert saliency.subset(spared, ["#1"]).scores() == saliency.subset(whole, ["#1"]).scores()
+    for _ in range(2):
+        spared.save(tmp_path)
+    np.testing.assert_equal(asdict(Result.load(tmp_path)), asdict(whole))

@@ -1,16 +1,57 @@
-"""Every score and every comparison as flat, unrounded records."""
+"""A report's records: all tables in one file of each format, and every score and comparison unrounded."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
+from visgauge.report.paper_file import Paper, TableOptions
 from visgauge.report.study import Study
+from visgauge.report.tables import latex, plain
+from visgauge.report.tables.arranging import table_of
+from visgauge.report.tables.grid import Grid
 from visgauge.report.tables.scores import Column, Scores
 from visgauge.results import ALL
+from visgauge.results.printing import csv_text
+
+_Listings = Mapping[tuple[str, str], Sequence[Mapping[str, Any]]]
 
 
-def score_records(study: Study, boards: Sequence[Scores]) -> list[dict[str, Any]]:
+def task(paper: Paper, grids: Sequence[Grid], boards: Sequence[Scores]) -> Callable[[], dict[str, bytes]]:
+    """The call that makes the files. It holds only plain data, so any worker can make it."""
+    long_forms = []
+    for number, board in enumerate(boards, 1):
+        if any(board.statistics.values()):
+            options = TableOptions(datasets=board.datasets, subsets=[ALL], intervals=True, significance=True)
+            long_forms.append(table_of(f"intervals-{number}", board.study, options)[0])
+    listings = {}
+    for study in dict.fromkeys(board.study for board in boards):
+        own = [board for board in boards if board.study is study]
+        listings[study.result.benchmark, "scores"] = _score_records(study, own)
+        if comparisons := list(_comparison_records(study, own)):
+            listings[study.result.benchmark, "comparisons"] = comparisons
+    return partial(_files, grids, long_forms, listings, (paper.column_width, paper.page_width))
+
+
+def _files(
+    grids: Sequence[Grid], long_forms: Sequence[Grid], listings: _Listings, inches: tuple[float, float]
+) -> dict[str, bytes]:
+    # Imported here, since most paper files ask for no records.
+    from visgauge.report.tables.workbook import workbook
+
+    everything = [*grids, *long_forms]
+    files = {
+        "tables.tex": latex.document([latex.latex(grid, *inches) for grid in everything], *inches).encode(),
+        "tables.md": "\n".join(map(plain.markdown, everything)).encode(),
+        "tables.xlsx": workbook(grids, {f"{kind} {name}": each for (name, kind), each in listings.items()}),
+    }
+    for (name, kind), listing in listings.items():
+        files[f"{name}-{kind}.csv"] = (csv_text(listing) + "\n").encode("utf-8-sig")
+    return files
+
+
+def _score_records(study: Study, boards: Sequence[Scores]) -> list[dict[str, Any]]:
     """The result's records, with each headline's place and interval."""
     added: dict[tuple[str, Column], dict[str, Any]] = {}
     for board in boards:
@@ -32,7 +73,7 @@ def score_records(study: Study, boards: Sequence[Scores]) -> list[dict[str, Any]
     ]
 
 
-def comparison_records(study: Study, boards: Sequence[Scores]) -> Iterator[dict[str, Any]]:
+def _comparison_records(study: Study, boards: Sequence[Scores]) -> Iterator[dict[str, Any]]:
     by_dataset = {name: each for board in boards for name, each in board.statistics.items() if each}
     for dataset, statistics in by_dataset.items():
         for measure, found in statistics.measures.items():

@@ -185,7 +185,7 @@ def resolved(
 def studies_of(paper: Paper, base: Path, workers: Workers) -> list[Study]:
     """A study for each benchmark among the paper's runs."""
     by_benchmark: dict[str, list[Run]] = {}
-    for origin, run in opened(paper.runs, base):
+    for origin, run in opened(paper.runs, base, spare_memory=True):
         if not (benchmark := find_benchmark(run.benchmark)) or benchmark.is_derived:
             raise InputError(f"{origin}: is a result of {run.benchmark}; report takes the evaluation that it came from")
         by_benchmark.setdefault(run.benchmark, []).append((origin, run))

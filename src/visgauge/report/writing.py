@@ -2,43 +2,37 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from hashlib import sha256
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from visgauge._files.outputs import Job, whole_file
+from visgauge._files.outputs import Job
 from visgauge._files.paths import PathLike
 from visgauge._runtime.workers import parallel
 from visgauge.errors import InputError, blaming, listed
 from visgauge.report import defaults, records
+from visgauge.report.editable import SPARE_PAPER_FILE, write_with_paper_file
 from visgauge.report.figures.planning import Drawing, plan
 from visgauge.report.figures.style import figure_files
 from visgauge.report.looks import looks_of
 from visgauge.report.page import page
 from visgauge.report.page.boards import board_scores
-from visgauge.report.paper_file import Paper, TableOptions, as_paper, paper_text, read_paper
+from visgauge.report.paper_file import Paper, as_paper, read_paper
 from visgauge.report.study import Study, check_names, studies_of, study_for
 from visgauge.report.tables import latex, plain
 from visgauge.report.tables.arranging import table_of
-from visgauge.report.tables.grid import Grid
 from visgauge.results import Result
 from visgauge.results.intervals import check_draws
-from visgauge.results.merging import labelled_folder
-from visgauge.results.printing import csv_text
 
-PAGE_FILE, PAPER_FILE = "report.html", "paper.toml"
-_SPARE_PAPER_FILE = "default-paper.toml"
-_PAPER_HEADER = """\
-# Makes this report again: visgauge report {name} --out DIR
-# Edit it freely; once edited, it is never replaced. ({digest})
-"""
+PAGE_FILE = "report.html"
 # A name goes into a file's name, \input, \includegraphics and \label.
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,120}")
 # Fewer figures are drawn sooner than workers start.
-_FIGURES_FOR_WORKERS = 3
+_TASKS_FOR_WORKERS = 3
 
 
 def write_report(
@@ -111,19 +105,13 @@ def write_report(
         files = _files(paper, studies)
     notes = list(dict.fromkeys(note for study in studies for note in study.notes))
 
-    text = _default_paper_text(paper, job.folder) if is_default else None
-    if text and not _is_unedited(job.folder / PAPER_FILE):
-        files = {_SPARE_PAPER_FILE: _with_header(text, _SPARE_PAPER_FILE)} | files
-        notes.append(f"{job.folder / PAPER_FILE} has your edits and was kept. The defaults are in {_SPARE_PAPER_FILE}.")
-        text = None
     inputs = [path, *(path.parent / name for name in paper.quoted)] if path else []
-    if any(each.resolve() == (job.folder / name).resolve() for each in inputs for name in [*files, _SPARE_PAPER_FILE]):
+    if any(each.resolve() == (job.folder / name).resolve() for each in inputs for name in [*files, SPARE_PAPER_FILE]):
         raise InputError(f"{job.folder}: the report would replace one of its own inputs there; rename that file")
-    job.write(files)
-    if text:
-        # It is no file of the job's, which the next report would remove.
-        with whole_file(job.folder / PAPER_FILE) as file:
-            file.write(_with_header(text, PAPER_FILE))
+    if is_default:
+        notes += write_with_paper_file(job, files, paper)
+    else:
+        job.write(files)
     return notes
 
 
@@ -158,27 +146,28 @@ def _files(paper: Paper, studies: Sequence[Study]) -> dict[str, bytes]:
             owners[name] = study_for(figure, (), figure.kind or name, studies)
             drawn += [(owners[name], method) for method in owners[name].chosen(figure)[0]]
     looks = {study: looks_of(study, [method for owner, method in drawn if owner is study]) for study in studies}
-    drawings = []
+    tasks: list[Callable[[], dict[str, bytes]]] = []
     for name, figure in paper.figures.items():
         with blaming(f"[figures.{name}]"):
-            drawings.append((name, plan(name, owners[name], figure, looks[owners[name]])))
+            tasks.append(partial(_draw, name, plan(name, owners[name], figure, looks[owners[name]])))
+
+    pool = studies[0].workers
+    resamples = paper.records or any(table.intervals or table.significance for table in paper.tables.values())
+    boards = [(study, name) for study in studies for name in study.result.datasets]
+    scores = [board_scores(study, name, resamples) for study, name in pool.track(boards, len(boards), "Comparing")]
 
     files = {}
     for grid in grids:
         files[f"{grid.name}.tex"] = latex.latex(grid, paper.column_width, paper.page_width).encode()
         files[f"{grid.name}.md"] = plain.markdown(grid).encode()
         files[f"{grid.name}.csv"] = plain.csv(grid).encode("utf-8-sig")
-    pool = studies[0].workers
-    made = pool.map(_draw, drawings, holds_gil=True) if len(drawings) >= _FIGURES_FOR_WORKERS else map(_draw, drawings)
-    for each in pool.track(made, len(drawings), "Drawing"):
-        files |= each
-
-    resamples = paper.records or any(table.intervals or table.significance for table in paper.tables.values())
-    boards = [(study, name) for study in studies for name in study.result.datasets]
-    scores = [board_scores(study, name, resamples) for study, name in pool.track(boards, len(boards), "Comparing")]
     if paper.records:
-        files |= _records(paper, studies, grids, scores)
-    return files | {PAGE_FILE: page(scores, looks, paper.picture_megabytes)}
+        tasks.insert(0, records.task(paper, grids, scores))
+    made = pool.map(call, tasks, holds_gil=True) if len(tasks) >= _TASKS_FOR_WORKERS else map(call, tasks)
+    content = page(scores, looks, paper.picture_megabytes)
+    for each in pool.track(made, len(tasks), "Drawing"):
+        files |= each
+    return files | {PAGE_FILE: content}
 
 
 def _check_file_names(paper: Paper) -> None:
@@ -193,64 +182,5 @@ def _check_file_names(paper: Paper) -> None:
                 raise InputError(f"[tables.{name}]: `records` writes a file of that name")
 
 
-def _draw(task: tuple[str, Drawing]) -> dict[str, bytes]:
-    name, drawing = task
+def _draw(name: str, drawing: Drawing) -> dict[str, bytes]:
     return figure_files(name, drawing())
-
-
-def _records(paper: Paper, studies: Sequence[Study], grids: Sequence[Grid], scores: Sequence[Any]) -> dict[str, bytes]:
-    """All tables in one file of each format, those of the datasets again with intervals, and every number unrounded."""
-    from visgauge.report.tables.workbook import workbook
-
-    long_forms = []
-    for number, board in enumerate(scores, 1):
-        if any(board.statistics.values()):
-            options = TableOptions(datasets=board.datasets, subsets=["all"], intervals=True, significance=True)
-            long_forms.append(table_of(f"intervals-{number}", board.study, options)[0])
-    sources = [latex.latex(grid, paper.column_width, paper.page_width) for grid in [*grids, *long_forms]]
-    files = {
-        "tables.tex": latex.document(sources, paper.column_width, paper.page_width).encode(),
-        "tables.md": "\n".join(map(plain.markdown, [*grids, *long_forms])).encode(),
-    }
-    sheets = {}
-    for study in studies:
-        own = [board for board in scores if board.study is study]
-        listings = {
-            "scores": records.score_records(study, own),
-            "comparisons": [*records.comparison_records(study, own)],
-        }
-        for kind, listing in listings.items():
-            if listing:
-                sheets[f"{kind} {study.result.benchmark}"] = listing
-                files[f"{study.result.benchmark}-{kind}.csv"] = (csv_text(listing) + "\n").encode("utf-8-sig")
-    return files | {"tables.xlsx": workbook(grids, sheets)}
-
-
-def _default_paper_text(paper: Paper, folder: Path) -> str | None:
-    """Its paths are relative to the file. A result that is only in memory has no path, and then there is no file."""
-    if any(isinstance(run, Result) for run in paper.runs):
-        return None
-
-    def relative(path: Path) -> str:
-        try:
-            return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
-        except ValueError:  # it is on another drive
-            return path.resolve().as_posix()
-
-    parts = map(labelled_folder, paper.runs)
-    runs = [f"{label}={relative(run)}" if label else relative(run) for label, run in parts]
-    return paper_text(replace(paper, runs=runs, images=paper.images and relative(Path(paper.images))))
-
-
-def _with_header(text: str, name: str) -> bytes:
-    content = text.encode(errors="backslashreplace")
-    return _PAPER_HEADER.format(name=name, digest=sha256(content).hexdigest()[:8]).encode() + content
-
-
-def _is_unedited(path: Path) -> bool:
-    if not os.path.lexists(path):
-        return True
-    with blaming(path):
-        content = path.read_bytes()
-    body = content.split(b"\n", _PAPER_HEADER.count("\n"))[-1]
-    return content == _with_header(body.decode(errors="replace"), path.name)

@@ -182,11 +182,16 @@ class Result:
         storage.save(self, Path(folder))
 
     @classmethod
-    def load(cls, folder: PathLike) -> "Result":
-        """Open a result that `save` or `--out` wrote."""
+    def load(cls, folder: PathLike, *, spare_memory: bool = False) -> "Result":
+        """Open a result that `save` or `--out` wrote.
+
+        Args:
+            folder: Where it was saved.
+            spare_memory: Leave large arrays in the file, and read each one whenever it is used.
+        """
         from visgauge.results.benchmark import benchmark_of
 
-        stored, version = storage.load(Path(folder))
+        stored, version = storage.load(Path(folder), is_sparing=spare_memory)
         with blaming(Path(folder, storage.INDEX)):
             try:
                 result = cls._from_stored(stored)

@@ -106,7 +106,10 @@ class Resampler:
             entry, wanted = task
             narrowed = replace(self._result, measures={name: self._result.measures[name] for name in wanted})
             scores = [score for score in entry.scores if score.measure in wanted]
-            found = self._benchmark.rescore(narrowed, replace(entry, scores=scores), weights)
+            # The copy unpacks each array that is still in its file, once.
+            found = self._benchmark.rescore(
+                narrowed, replace(entry, scores=scores, per_item=dict(entry.per_item)), weights
+            )
             return {(entry.method, name): found.get(name) for name in wanted}
 
         with threadpool_limits(1, "blas"):

@@ -15,13 +15,15 @@ from visgauge.results.benchmark import Benchmark, benchmark_of
 Run = tuple[str, Result]
 
 
-def opened(runs: Result | PathLike | Iterable[Result | PathLike], base: Path = Path()) -> list[Run]:
+def opened(
+    runs: Result | PathLike | Iterable[Result | PathLike], base: Path = Path(), *, spare_memory: bool = False
+) -> list[Run]:
     """Each run, with what messages call it. Folders are relative to `base`."""
     listed = list(runs) if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
     if not listed:
         raise InputError("No run was given.")
     return [
-        (f"result {number}", run) if isinstance(run, Result) else _loaded(run, base)
+        (f"result {number}", run) if isinstance(run, Result) else _loaded(run, base, spare_memory)
         for number, run in enumerate(listed, 1)
     ]
 
@@ -34,9 +36,9 @@ def labelled_folder(run: PathLike, base: Path = Path()) -> tuple[str, Path]:
     return label, base / folder
 
 
-def _loaded(run: PathLike, base: Path) -> Run:
+def _loaded(run: PathLike, base: Path, spare_memory: bool) -> Run:
     label, folder = labelled_folder(run, base)
-    result = Result.load(folder)
+    result = Result.load(folder, spare_memory=spare_memory)
     if label:
         result = replace(result, entries=[replace(each, method=f"{each.method} ({label})") for each in result.entries])
     return str(folder), result

@@ -13,6 +13,7 @@ import numpy as np
 from visgauge._files.outputs import check_writable, file_digest, locked, whole_file
 from visgauge.arrays import Array, read_npz
 from visgauge.errors import InputError, blaming
+from visgauge.results.packed_arrays import Packed, PackedArrays, partly_unpacked
 
 # Version 2 added `details` to a score, and version 3 the checks. A benchmark's `upgraded` makes good its own changes.
 FORMAT_VERSION = 3
@@ -38,6 +39,8 @@ def _replace(result: object, folder: Path, previous_archive: Path | None) -> Non
     arrays: list[Array] = []
 
     def encode(value: Any) -> dict[str, Any]:
+        if isinstance(value, PackedArrays):
+            return dict(value)
         if not isinstance(value, np.ndarray):
             return {each.name: getattr(value, each.name) for each in fields(value)}
         arrays.append(value)
@@ -62,17 +65,20 @@ def _replace(result: object, folder: Path, previous_archive: Path | None) -> Non
         previous_archive.unlink(missing_ok=True)
 
 
-def load(folder: Path) -> tuple[Any, int]:
-    """Give the stored result as dictionaries, lists and arrays, and its format version."""
+def load(folder: Path, *, is_sparing: bool = False) -> tuple[Any, int]:
+    """Give the stored result as dictionaries, lists and arrays, and its format version.
+
+    If it `is_sparing`, large arrays stay packed until they are used, provided that the archive could be checked.
+    """
     index = _read_index(folder)
     archive = folder / index["arrays"]
-    if index["format_version"] >= _FIRST_WITH_CHECKS:
+    if is_checked := index["format_version"] >= _FIRST_WITH_CHECKS:
         if index.get("keys") != _key_count(index.get("result")) or "arrays_sha256" not in index:
             raise InputError(f"{folder / INDEX}: is damaged: it does not have the keys that it was saved with")
         if index["arrays_sha256"] != file_digest(archive):
             raise InputError(f"{archive}: is damaged or cut short: it has changed since it was saved")
     try:
-        arrays = read_npz(archive)
+        arrays: dict[str, Any] = partly_unpacked(archive) if is_sparing and is_checked else read_npz(archive)
     except Exception as error:  # a changed byte makes zipfile and NumPy raise errors of many kinds
         raise InputError(f"{archive}: is damaged ({str(error).removeprefix(f'{archive}: ')})") from None
 
@@ -93,7 +99,7 @@ def _key_count(value: Any) -> int:
     return 0
 
 
-def _with_arrays(value: Any, arrays: dict[str, Array]) -> Any:
+def _with_arrays(value: Any, arrays: dict[str, Any]) -> Any:
     """Move each array from `arrays` to the place that refers to it."""
     if isinstance(value, list):
         return [_with_arrays(item, arrays) for item in value]
@@ -101,7 +107,8 @@ def _with_arrays(value: Any, arrays: dict[str, Array]) -> Any:
         return value
     if isinstance(value.get("$array"), int):
         return arrays.pop(str(value["$array"]))
-    return {key: _with_arrays(item, arrays) for key, item in value.items()}
+    filled = {key: _with_arrays(item, arrays) for key, item in value.items()}
+    return PackedArrays(filled) if any(isinstance(each, Packed) for each in filled.values()) else filled
 
 
 def _read_index(folder: Path) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from visgauge._files.images import rgb_photo
@@ -71,9 +70,9 @@ class Cases(MapCases):
             if (mask := self.mask(item)) is None:
                 return None
             levels = resized(levels, mask.shape)
-        # OpenCV's counts are rounded to float32.
-        stored = entry.per_item["histogram"][item].sum(axis=0).astype(np.float32)
-        return levels if (cv2.calcHist([levels], [0], None, [256], [0, 256]).ravel() == stored).all() else None
+        counts = np.bincount(levels.ravel(), minlength=256)
+        moments = [counts @ np.arange(256) ** power for power in range(3)]
+        return levels if np.array_equal(moments, entry.per_item["moments"][item].sum(axis=(0, 1))) else None
 
 
 def analysis(result: Result, images: PathLike | None, is_thorough: bool, workers: int | None) -> Result | None:
