@@ -94,8 +94,8 @@ def _print_photos(images: list[str]) -> None:
     from visgauge.saliency.data.finding import find_photo_sets
 
     notes: list[str] = []
-    rows = [[each.name or "", each.folder, len(each.photos)] for each in find_photo_sets(images, notes)]
-    print(plain_table(["Dataset", "Folder", "Photos"], rows, keys=2), *map(printable, notes), sep="\n")
+    rows = [[each.name or "", each.pattern, len(each.photos)] for each in find_photo_sets(images, notes)]
+    print(plain_table(["Dataset", "Pattern", "Photos"], rows, keys=2), *map(printable, notes), sep="\n")
 
 
 def models(format: Annotated[Literal["table", "json"], typer.Option(help="How to print them.")] = "table") -> None:

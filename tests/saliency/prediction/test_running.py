@@ -242,6 +242,7 @@ def test_a_dry_run_counts_the_photos_and_writes_nothing(command, tmp_path):
     root = write_datasets(tmp_path / "root", 2)
     finished = command("saliency", "predict", root, "--models", "FT", "--out", tmp_path / "out", "--dry-run")
     assert [(line.split()[0], line.split()[-1]) for line in finished.out.splitlines()[2:4]] == [("A", "2"), ("B", "2")]
+    assert "images/{image}" in finished.out
     assert not (tmp_path / "out").exists()
 
 
