@@ -102,18 +102,21 @@ def from_pillow(picture: "PIL.Image.Image") -> Image:
         picture = exif_transpose(picture)
     except (OSError, ValueError, SyntaxError, EOFError):
         raise InputError(_DAMAGED) from None
+    colour_mode = "RGBA" if picture.has_transparency_data else "RGB"
     if picture.mode == "P":
+        indices = as_array(picture)
         # Pillow knows the several ways in which a palette's transparency is kept.
         swatch = picture.resize((256, 1))
         swatch.putdata(range(256))
-        return Image(
-            np.asarray(picture), np.asarray(swatch.convert("RGBA" if swatch.has_transparency_data else "RGB"))[0]
-        )
+        return Image(indices, as_array(swatch.convert(colour_mode))[0])
     if picture.mode == "1":
         picture = picture.convert("L")
     elif picture.mode not in ("L", "LA", "RGB", "RGBA", "F") and not picture.mode.startswith("I"):
-        picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-    return Image(as_array(picture))
+        picture = picture.convert(colour_mode)
+    values = as_array(picture)
+    # Pillow widens some 16-bit files to 32 bits.
+    is_widened = picture.mode == "I" and values.min() >= 0 and values.max() <= 65535
+    return Image(values.astype(np.uint16) if is_widened else values)
 
 
 def _decode_by_pillow(file: BinaryIO, name: str) -> Image:

@@ -54,7 +54,7 @@ class Workers:
         Work that mostly `holds_gil` may run in copies of this process, so its function and items must pickle.
         The copies are made on first use, and inherit what has been loaded by then.
         """
-        if holds_gil and len(items) > 1:
+        if holds_gil and len(items) >= self.count:
             return self._copies.map(function, items)
         if self.is_remote:
             return self.stream(function, items)
@@ -108,9 +108,6 @@ def parallel(count: int | None, *, progress: bool = False, scheduler: str | None
             from visgauge._runtime.cluster import spread
 
             yield replace(lifetime.enter_context(spread(scheduler, local)), _threads=local)
-
-
-threads = parallel
 
 
 def allow_forking() -> None:

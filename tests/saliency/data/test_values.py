@@ -72,6 +72,7 @@ MAPS = {
     "grey palette": (".png", paletted(255 - LEVELS, *([255 - index] * 3 for index in range(256)))),
     "16-bit": (".png", LEVELS * np.uint16(257)),
     "PGM": (".pgm", LEVELS),
+    "16-bit PGM": (".pgm", LEVELS * np.uint16(257)),
     "white with the map in alpha": (".png", np.dstack([OPAQUE, LEVELS])),
     "white with the map in alpha as TIFF": (".tif", np.dstack([OPAQUE, LEVELS])),
     "RGBA white with the map in alpha as TIFF": (".tif", np.dstack([OPAQUE] * 3 + [LEVELS])),

@@ -16,6 +16,9 @@ HIGHEST_LABEL = 20
 CANNOT_IGNORE = "These measures cannot ignore pixels: set each to background or object, and save it as 0/255"
 # Lossy compression tints grey pixels by a few levels.
 _TINT_OF_GREY = 24
+# Mean levels, which allow for compression and anti-aliasing.
+_NEARLY_EQUAL = 4
+_NEARLY_BLACK = 12
 # The palette of PASCAL VOC and DAVIS: the channel levels of its first 64 labels, and its colour for "ignore".
 _LABEL_LEVELS = (0, 64, 128, 191, 192)
 _IGNORED_COLOUR = (224, 224, 192)
@@ -131,10 +134,10 @@ def _without_alpha(levels: Array) -> Array:
 def _is_cut_out(levels: Array, alpha: Array) -> bool:
     """A map equals its alpha, or fades to black where it turns transparent. A photo does neither."""
     is_opaque = alpha > alpha.max() // 2
-    if (alpha - levels)[is_opaque].mean() <= _TINT_OF_GREY:
+    if (alpha - levels)[is_opaque].mean() <= _NEARLY_EQUAL:
         return False
     rim = is_opaque & (cv2.erode(is_opaque.view(np.uint8), np.ones((3, 3), np.uint8)) == 0)
-    return bool(rim.any() and levels[rim].mean() > _TINT_OF_GREY)
+    return bool(rim.any() and levels[rim].mean() > _NEARLY_BLACK)
 
 
 def _share_of_colour(levels: Array, brightness: Array) -> Array:

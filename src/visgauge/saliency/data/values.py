@@ -82,10 +82,6 @@ def given_map(
     return Map(resized, resized is not levels, was_scaled, _peak(pixels, highest), pixels.dtype == np.uint16)
 
 
-def as_map(pixels: Array) -> Array:
-    return grey_map(eight_bit(channels_last(pixels), _ADVICE))
-
-
 def as_mask(pixels: Array, palette: Array | None = None, *, has_labels: bool = False) -> Mask:
     """`given_mask` for decoded pixels."""
     pixels = without_palette(Image(pixels, palette), grey_mask)
