@@ -1,4 +1,4 @@
-"""A saliency dataset of sharp cut-outs on blurred photos, and the maps of six of the models."""
+"""Saliency datasets of sharp cut-outs on blurred photos: still images, and short videos."""
 
 from itertools import permutations
 from pathlib import Path
@@ -12,24 +12,74 @@ from visgauge._files.outputs import write_new
 from visgauge.arrays import Array
 from visgauge.demo import PHOTOS, photo
 
+MODELS = "RBD,GMR,RC,FT,SR,AAM"
+_BLUR = 3
+_SMALLER_SHAPE = (240, 320)
+# For each dataset: how many objects an image has, and the range of their radii in pixels.
+_DATASETS = {"Large": (1, 55, 80), "Small": (1, 25, 40), "Double": (2, 30, 50)}
+# For each dataset: how far the object goes in one frame, as a share of the width, and how much it grows.
+_VIDEOS = {"Drift": (0.04, 1.0), "Zoom": (0.0, 1.08)}
+_FRAMES = 7
+
 
 def write(root: Path) -> tuple[Path, list[Path]]:
-    """Write the photos, masks and maps. Give the folder of masks and those of the methods."""
+    """Write the dataset `generated`, and six models' maps of it. Give the folder of masks and those of the methods."""
+    masks = write_scenes(root / "generated")
+    return masks, [each.folder for each in saliency.predict_folder(masks.parent, MODELS, root / "maps", masks=masks)]
+
+
+def write_scenes(dataset: Path) -> Path:
+    """Write twelve photos and their masks. Give the folder of masks."""
     random = np.random.default_rng(0)
     for back, front in permutations(PHOTOS, 2):
-        mask = _blob(random, photo(back).shape[:2])
-        scene = np.where(mask[:, :, None], photo(front), cv2.GaussianBlur(photo(back), (0, 0), 3))
-        for folder, pixels in {"images": scene, "masks": mask * np.uint8(255)}.items():
-            write_new(root / "generated" / folder / f"{front}-on-{back}.png", encode(pixels))
-    masks = root / "generated" / "masks"
-    return masks, [
-        each.folder
-        for each in saliency.predict_folder(masks.parent, "RBD,GMR,RC,FT,SR,AAM", root / "maps", masks=masks)
-    ]
+        shape = photo(back).shape[:2]
+        centre = random.uniform(0.35, 0.65, 2)
+        phases = _phases(random)
+        mask = _blob(shape, centre, random.uniform(70, 110), phases)
+        _write_scene(dataset, f"{front}-on-{back}", back, front, mask)
+    return dataset / "masks"
 
 
-def _blob(random: np.random.Generator, shape: tuple[int, ...]) -> Array:
-    rows, columns = np.indices(shape) - (random.uniform(0.35, 0.65, 2) * shape)[:, None, None]
+def write_datasets(root: Path) -> None:
+    """Write three datasets of twelve photos, which differ in the size and the number of their objects."""
+    random = np.random.default_rng(1)
+    for dataset, (objects, smallest, largest) in _DATASETS.items():
+        for number, (back, front) in enumerate(permutations(PHOTOS, 2), 1):
+            mask = np.zeros(_SMALLER_SHAPE, bool)
+            for place in range(objects):
+                # Each object has its own part of the width.
+                centre = np.array([random.uniform(0.35, 0.65), (place + random.uniform(0.35, 0.65)) / objects])
+                mask |= _blob(_SMALLER_SHAPE, centre, random.uniform(smallest, largest), _phases(random))
+            _write_scene(root / dataset, f"{number:02}", back, front, mask)
+
+
+def write_videos(root: Path) -> None:
+    """Write two datasets of four videos. In one the object drifts sideways, and in the other it grows."""
+    random = np.random.default_rng(2)
+    for dataset, (step, growth) in _VIDEOS.items():
+        for back, front in zip(PHOTOS, np.roll(PHOTOS, 1).tolist(), strict=True):
+            start = random.uniform(0.35, 0.5, 2)
+            phases = _phases(random)
+            for frame in range(_FRAMES):
+                mask = _blob(_SMALLER_SHAPE, start + np.array([0, frame * step]), 45 * growth**frame, phases)
+                _write_scene(root / dataset / front, f"{frame:02}", back, front, mask)
+
+
+def _write_scene(folder: Path, name: str, back: str, front: str, mask: Array) -> None:
+    behind, ahead = (cv2.resize(photo(each), mask.shape[::-1], interpolation=cv2.INTER_AREA) for each in (back, front))
+    scene = np.where(mask[:, :, None], ahead, cv2.GaussianBlur(behind, (0, 0), _BLUR))
+    write_new(folder / "images" / f"{name}.png", encode(scene))
+    write_new(folder / "masks" / f"{name}.png", encode(np.where(mask, np.uint8(255), np.uint8(0))))
+
+
+def _phases(random: np.random.Generator) -> dict[int, float]:
+    """An outline is a sum of waves. This gives each wave's turn, by its number of lobes."""
+    return {lobes: random.uniform(0, 2 * np.pi) for lobes in (2, 3, 5)}
+
+
+def _blob(shape: tuple[int, ...], centre: Array, radius: float, phases: dict[int, float]) -> Array:
+    """A mask with a wavy outline. `centre` is in shares of the height and the width."""
+    rows, columns = np.indices(shape) - (centre * shape)[:, None, None]
     angles = np.arctan2(rows, columns)
-    ripple = sum(np.sin(lobes * angles + random.uniform(0, 2 * np.pi)) / lobes for lobes in (2, 3, 5))
-    return np.hypot(rows, columns) < random.uniform(70, 110) * (1 + 0.4 * ripple)
+    ripple = sum(np.sin(lobes * angles + phase) / lobes for lobes, phase in phases.items())
+    return np.hypot(rows, columns) < radius * (1 + 0.4 * ripple)
