@@ -326,7 +326,7 @@ def test_figures_show_the_scores_and_any_name(command, tmp_path):
     assert (tmp_path / "figures/matches-_my $%5Cbad$ one.png").exists()
     result = Result.load(tmp_path / "run")
     figure = report.curve_figures(result)["mma"]
-    assert name.replace("$", r"\$") in [text.get_text() for text in figure.texts]
+    assert name in [text.get_text() for text in figure.texts]
     assert result.entry(name).curves["mma"][:10].tolist() in [list(line.get_ydata()) for line in figure.axes[0].lines]
     [pair] = hpatches.match_pair(tmp_path / "v_one", 2, "sift", protocol="loftr")
     assert (pair.errors <= 3).sum() == result.entry(name).per_item["correct"][0, 2] > 100
