@@ -24,6 +24,7 @@ _MOST_COLUMNS = 8
 # Coordinates that run from -1 or 0 to 1 stay within this, but for the few that a dense matcher puts outside the image.
 _NORMALISED_REACH = 1.5
 _NORMALISED_SHARE = 0.9
+_FIRST_POINTS = 16
 # Normalised descriptors differ in length by less than this share, even when they were rounded to bytes.
 _EQUAL_LENGTHS = 0.01
 _CLEARLY_LESS_EQUAL = 5
@@ -136,6 +137,9 @@ def as_points(given: Any, name: str) -> Array:
 
 def _refuse_normalised(points: Array) -> None:
     """All such points would lie within a pixel or two of each other, and so every match would be correct."""
+    # One look at a few points settles nearly every case.
+    if np.abs(points[:_FIRST_POINTS]).min() > _NORMALISED_REACH:
+        return
     is_small = np.abs(points) <= _NORMALISED_REACH
     if np.count_nonzero(is_small) < _NORMALISED_SHARE * points.size:
         return

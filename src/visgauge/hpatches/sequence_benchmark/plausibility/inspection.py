@@ -9,8 +9,6 @@ from visgauge.hpatches.sequence_benchmark.plausibility import sizes
 from visgauge.hpatches.sequence_benchmark.plausibility.evidence import FAR, Evidence, Verdict
 from visgauge.hpatches.sequence_benchmark.views import View
 
-# Without a lead from the matches, a run reads the images of only this many pairs, or it would slow every bad method.
-_BLIND_CHECKS = 2
 # The first images whose points are kept, in case no pair shows in which pixels a method's points are.
 _KEPT_IMAGES = 4
 _SWAPPED = "Points must be (x, y), not (row, column)."
@@ -28,7 +26,7 @@ class Inspection:
 
     def __init__(self) -> None:
         self._checked: set[Path] = set()
-        self._blind_checks_left = _BLIND_CHECKS
+        self._has_checked_blindly = False
         self._has_misfit = False
         self._start_method()
 
@@ -71,8 +69,10 @@ class Inspection:
     def _misfit(self, sequence: Sequence[Evidence]) -> str | None:
         """Compare the images of the pairs whose matches are elsewhere, or else perhaps of one doubtful pair."""
         suspects = [each for each in sequence if each.miss > FAR]
-        if not suspects and self._blind_checks_left and (suspects := _doubtful(sequence)[:1]):
-            self._blind_checks_left -= 1
+        # Without a lead, a run reads the images of only one pair. More would slow every bad method.
+        if not suspects and not self._has_checked_blindly:
+            suspects = _doubtful(sequence)[:1]
+            self._has_checked_blindly = bool(suspects)
         for each in suspects:
             first, second = (frame.photo for frame in each.frames)
             path = second.sequence.homography_files[second.index - 1]
