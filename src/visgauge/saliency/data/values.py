@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
-from visgauge._files.images import Image, ImageLike, given_image, is_path, source_of
+from visgauge._files.images import ImageLike, given_image, is_path, source_of
 from visgauge._files.pixels import eight_bit, narrowed
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
@@ -57,7 +57,8 @@ def given_mask(given: ImageLike, name: str = "mask", *, has_labels: bool = False
     Errors name the file, or else `name`. `has_labels` says that the dataset's other masks are labels.
     """
     with blaming(source_of(given, name)):
-        return as_mask(*given_image(given), has_labels=has_labels)
+        pixels = channels_last(without_palette(given_image(given), grey_mask))
+        return _cut(grey_mask(_mask_levels(pixels)), has_labels)
 
 
 def given_map(
@@ -82,10 +83,7 @@ def given_map(
     return Map(resized, resized is not levels, was_scaled, _peak(pixels, highest), pixels.dtype == np.uint16)
 
 
-def as_mask(pixels: Array, palette: Array | None = None, *, has_labels: bool = False) -> Mask:
-    """`given_mask` for decoded pixels."""
-    pixels = without_palette(Image(pixels, palette), grey_mask)
-    levels = grey_mask(_mask_levels(channels_last(pixels)))
+def _cut(levels: Array, has_labels: bool) -> Mask:
     brightest = int(levels.max())
     if brightest == 0:
         return Mask(levels > 0, levels, False, "black")
