@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from visgauge.arrays import Array
-from visgauge.saliency.blocks.maps import components, surroundings
+from visgauge.saliency.blocks.runs import component_boxes
 from visgauge.saliency.counts import Confusion, Counts
 from visgauge.saliency.measures import Measure
 from visgauge.saliency.measures.absolute_error import mean_absolute_error
@@ -20,9 +20,7 @@ _WHOLE = (slice(None), slice(None))
 
 def objects(scene: Scene) -> tuple[Array, Array]:
     """Each 4-connected component's (left, top, width, height, area), and its centre."""
-    rows, columns = surroundings(scene.mask.foreground, 1)
-    _, boxes, centres = components(scene.mask.foreground[rows, columns])
-    return boxes + np.array([columns.start, rows.start, 0, 0, 0]), centres + np.array([columns.start, rows.start])
+    return component_boxes(scene.mask.foreground)
 
 
 def object_boxes(scene: Scene) -> list[Box]:
