@@ -82,10 +82,11 @@ def analysis(result: Result, images: PathLike | None, is_thorough: bool, workers
     parts = []
     for dataset in result.datasets.values():
         files = Cases(dataset, images, len(result.datasets) > 1).files
-        if not dataset.items or files.images != dataset.items:
+        if not dataset.items or not files.masks.keys() >= set(dataset.items):
             continue
+        files = replace(files, images=dataset.items, photos=files.photos if is_thorough else {})
         with suppress(InputError):
-            part = analyze_found([files if is_thorough else replace(files, photos={})], [], workers=workers)
+            part = analyze_found([files], [], workers=workers)
             if np.array_equal(part.dataset().per_item["digest"], dataset.per_item["digest"]):
                 parts.append(part)
     if not parts:

@@ -75,7 +75,7 @@ def _bars(axes: Axes, panel: Panel, keys: Mapping[str, Key], levels: list[str], 
         axes.annotate(
             f"{values[row, 0]:.2f}",
             (1, row),
-            (27, 0),
+            (25, 0),
             xycoords=("axes fraction", "data"),
             textcoords="offset points",
             ha="right",

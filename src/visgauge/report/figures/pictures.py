@@ -61,7 +61,7 @@ def pictures_figure(
 
 def _label(axes: Axes, label: str, x: float, room: float, is_bold: bool) -> None:
     """A long label gets smaller before it is shortened."""
-    smallest = 5.5
+    smallest = 6.5
     size = max(min(SMALL_TYPE, SMALL_TYPE * room / (LETTER * len(label))), smallest)
     axes.annotate(
         literal(label, max(round(room / LETTER * SMALL_TYPE / size), 5)),

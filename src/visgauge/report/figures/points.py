@@ -11,7 +11,7 @@ from visgauge.arrays import Array
 from visgauge.report.figures.style import LETTER, Key, Layout, literal, panels, styled
 from visgauge.results.charts import Chart
 
-_TYPE = 6.5
+_TYPE = 7.5
 # In inches.
 _LABEL_HEIGHT, _MARKER = 0.1, 0.07
 _DISTANCES = (0.05, 0.13, 0.22, 0.32, 0.45)

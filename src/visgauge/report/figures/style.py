@@ -17,16 +17,18 @@ from visgauge._files.paths import PathLike
 from visgauge.errors import printable
 from visgauge.report.looks import Look
 
-SMALL_TYPE = 7
+SMALL_TYPE = 8
 # In inches. Margins are set here, since Matplotlib's layout engines would draw each figure once more.
-LETTER = 0.062
-LINE = 0.135
+LETTER = 0.066
+LINE = 0.145
 _LEFT, _RIGHT, _BELOW, _ABOVE, _BETWEEN = 0.47, 0.09, 0.37, 0.06, 0.36
 _SAMPLE, _SAMPLE_GAP = 0.26, 0.05
 _PANEL_SHAPE, _TALLEST_PANEL = 0.85, 2.0
 _STYLE = {
-    "font.size": 8,
-    "axes.titlesize": 8,
+    # It looks like the Times of most papers, and comes with Matplotlib. The second has more letters.
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "font.size": 9,
+    "axes.titlesize": 9,
     "axes.titlepad": 3,
     "axes.titley": 1.0,
     "axes.labelpad": 2,
@@ -122,7 +124,7 @@ def titled_figure(width: float, height: float, title: str | None) -> Figure:
     if not title:
         return Figure((width, height))
     figure = Figure((width, height + 1.5 * LINE))
-    figure.suptitle(literal(title), y=height / figure.get_figheight(), va="bottom", fontsize=9)
+    figure.suptitle(literal(title), y=height / figure.get_figheight(), va="bottom", fontsize=10)
     return figure
 
 
