@@ -11,6 +11,7 @@ from llvmlite import binding
 
 from tests.hpatches import reference
 from visgauge.hpatches.distances import search
+from visgauge.hpatches.distances.grids import OFF_GRID, on_grid
 from visgauge.hpatches.distances.rows import MAX_WIDTH
 from visgauge.hpatches.distances.search import Search
 from visgauge.hpatches.distances.spaces import Space, pack_bits
@@ -112,6 +113,18 @@ def test_candidates_closer_together_than_a_step_of_the_grid(distance, width, gap
 def test_opposite_corners_of_the_widest_rows_do_not_overflow(distance, kind):
     table = np.repeat(np.array([[0], [255], [255], [0], [1], [254]], kind), MAX_WIDTH, axis=1)
     check_table(table, 2, distance)
+
+
+@pytest.mark.parametrize("distance", ["l2", "l1"])
+@given(seeds)
+def test_a_few_outliers_are_left_off_the_grid_and_still_found(distance, seed):
+    random = np.random.default_rng(seed)
+    table = random.normal(size=(500, 5))
+    table[[3, 90, 300]] += 1e6
+    table[random.integers(100, 300)] *= 1e4
+    radii = on_grid(Space(table, distance), np.arange(500, dtype=np.int32), 16).radii
+    assert np.count_nonzero(radii == OFF_GRID) == np.count_nonzero(radii > 3) == 4
+    check_table(table, 40, distance)
 
 
 def check_every_operation():

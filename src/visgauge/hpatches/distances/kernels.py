@@ -77,21 +77,20 @@ def pair_hamming(table: Array, firsts: Array, seconds: Array, out: Array) -> Non
 
 
 @kernel(
-    *((reads(kind, 2), reads("int32"), reads("float64"), writes(kind), writes(kind)) for kind in _FLOAT_TYPES),
+    *((reads(kind, 2), reads("int32"), reads("float64"), writes(kind, 2), writes("float64")) for kind in _FLOAT_TYPES),
     reorder=True,
 )
-def survey_rows(table: Array, rows: Array, centre: Array, lowest: Array, highest: Array) -> float:
-    """Widen each column's range to hold some rows. Returns their largest squared distance from the centre."""
-    farthest = 0.0
-    for row in rows:
-        values, squares = table[row], 0.0
+def survey_rows(table: Array, rows: Array, centre: Array, ranges: Array, spreads: Array) -> None:
+    """Widen each column's range to hold some rows, and write their squared distances from the centre."""
+    lowest, highest = ranges[0], ranges[1]
+    for index in range(len(rows)):
+        values, squares = table[rows[index]], 0.0
         for column in range(len(values)):
             value = values[column]
             lowest[column] = min(lowest[column], value)
             highest[column] = max(highest[column], value)
             squares += (value - centre[column]) ** 2
-        farthest = max(farthest, squares)
-    return farthest
+        spreads[index] = squares
 
 
 _GRID = (reads("int32"), reads("float64"), "float64", "boolean")

@@ -7,7 +7,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.hpatches.distances import kernels, tiles
-from visgauge.hpatches.distances.grids import Grid, on_grid
+from visgauge.hpatches.distances.grids import OFF_GRID, Grid, on_grid
 from visgauge.hpatches.distances.spaces import Space
 
 _COARSE = 8 if tiles.MULTIPLIES_BYTES else 16
@@ -37,13 +37,15 @@ class Search:
         nearest, distances = np.zeros(len(queries), np.int32), np.full(len(queries), np.inf)
         room = len(queries) * max(_USUAL_DOUBTS, min(len(candidates), _CANDIDATES_AT_ONCE) // _PAIRS_PER_DOUBT)
         listed = np.empty((2, room + len(candidates)), np.int32)
+        is_squared = self._space.distance == "l2"
         start = 0
         while start < len(queries):
             grid, rest = self._grid(self._nearest_bits), queries[start:]
             # Both the nearest on the grid and the truly nearest may be off.
             margins = 2 * _errors(grid, rest, candidates)
+            outliers = np.flatnonzero(grid.radii[candidates] == OFF_GRID).astype(np.int32)
             operands = grid.operation, grid.queries, rest, tiles.in_panels(grid.candidates, candidates), len(candidates)
-            done, length = tiles.list_nearest(*operands, self._space.distance == "l2", margins, skipped[start:], listed)
+            done, length = tiles.list_nearest(*operands, is_squared, margins, outliers, skipped[start:], listed)
             owners, columns = listed[:, :length]
             found = self._between(rest[owners], candidates[columns])
             kernels.keep_least(owners, columns, found, nearest[start:], distances[start:])
@@ -64,6 +66,11 @@ class Search:
         # Thresholds lie among many candidates, too many of which a coarse grid would leave in doubt.
         grid = self._grid(_COARSE if self._space.is_whole else _FINE)
         counts, each = np.zeros((*thresholds.shape, 2), np.int64), thresholds.shape[1]
+        is_outlier = grid.radii[candidates] == OFF_GRID
+        for outlier in candidates[is_outlier]:
+            found = self._between(queries, np.full_like(queries, outlier))[:, None]
+            counts += np.stack([found < thresholds, found <= thresholds], axis=-1)
+        candidates = candidates[~is_outlier]
         bands = self._bands(grid, thresholds, _errors(grid, queries, candidates))
         listed = np.empty((2, _DOUBTS_AT_ONCE + each * _CANDIDATES_AT_ONCE), np.int32)
         for left in range(0, len(candidates), _CANDIDATES_AT_ONCE):
@@ -94,7 +101,7 @@ class Search:
         low = high = thresholds
         if not self._space.is_whole:
             power = 2 if self._space.distance == "l2" else 1
-            lengths = (thresholds ** (1 / power) * grid.factor).clip(max=2 * tiles.FARTHEST)
+            lengths = (thresholds ** (1 / power) * grid.factor).clip(max=OFF_GRID)
             low = (lengths - errors[:, None]).clip(min=0) ** power
             high = (lengths + errors[:, None]) ** power
         bands = np.stack([np.ceil(low) - 1, np.floor(high)], axis=-1)
@@ -102,5 +109,6 @@ class Search:
 
 
 def _errors(grid: Grid, queries: Array, candidates: Array) -> Array:
-    """For each query, the most by which the grid changes its length to any of the candidates."""
-    return grid.radii[queries] + grid.radii[candidates].max(initial=0)
+    """For each query, the most by which the grid changes its length to any of the candidates that are on it."""
+    radii = grid.radii[candidates]
+    return grid.radii[queries] + radii.max(initial=0, where=radii < OFF_GRID)

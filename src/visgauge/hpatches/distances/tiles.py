@@ -237,7 +237,7 @@ def _list_bits(mask: int, start: int, owner: int, listed: Array, length: int) ->
 _OPERANDS = ("intp", reads("int32", 2), reads("int32"), reads("int32", 3), "intp")
 
 
-@kernel((*_OPERANDS, "boolean", reads("float64"), reads("int32"), writes("int32", 2)))
+@kernel((*_OPERANDS, "boolean", reads("float64"), reads("int32"), reads("int32"), writes("int32", 2)))
 def list_nearest(
     operation: int,
     table: Array,
@@ -246,12 +246,14 @@ def list_nearest(
     candidates: int,
     is_squared: bool,
     margins: Array,
+    unknown: Array,
     skipped: Array,
     listed: Array,
 ) -> tuple[int, int]:
     """List (query, candidate) wherever the length between them is within the query's margin of its least.
 
-    With a margin of 0, only the first such candidate is listed. A query's `skipped` candidate never is; -1 is none.
+    With a margin of 0, only the first such candidate is listed. The `unknown` candidates, whose words mean nothing,
+    are always listed. A query's `skipped` candidate never is; -1 is none.
     It stops when `listed` might run over, and returns the number of queries that are done and of entries.
     """
     strip, length = _empty_strip(panels), 0
@@ -261,9 +263,14 @@ def list_nearest(
         if query % _STRIP == 0:
             _fill(operation, table, rows[query:], panels, candidates, strip)
         values, margin, earlier = strip[query % _STRIP], margins[query], length
+        for column in unknown:
+            values[column] = FARTHEST
         if skipped[query] >= 0:
             values[skipped[query]] = FARTHEST
         least = _least(values)
+        for column in unknown:
+            if column != skipped[query]:
+                values[column] = 0
         reach = 2 * np.sqrt(least) * margin + margin**2 if is_squared else margin
         limit = np.int32(min(least + reach, FARTHEST - 1))
         for start in range(0, candidates, _PANEL):
