@@ -1,10 +1,13 @@
 import csv
 import io
 import json
+from dataclasses import replace
 
 import pytest
 
 from tests.results.test_storage import saliency_result
+from tests.saliency.samples import sample
+from visgauge import saliency
 from visgauge.report import render
 
 
@@ -46,3 +49,18 @@ def test_a_result_in_a_notebook():
     assert "<script" not in result._repr_html_()
     pytest.importorskip("pandas")
     assert result.to_pandas().to_dict("records") == result.records()
+
+
+@pytest.mark.parametrize(("format", "sign"), [("table", "±"), ("markdown", "±"), ("latex", r"$\pm$")])
+def test_a_mean_over_repeats_prints_with_its_deviation(format, sign):
+    result = saliency_result()
+    scores = [replace(score, details={"deviation": 0.0123}) for score in result.entry().scores]
+    text = render(replace(result, entries=[replace(result.entry(), scores=scores)]), format)
+    assert f"{result.scores()['mae']:.4f} {sign} 0.0123" in text
+    assert "Deviation" not in text
+
+
+def test_a_heading_is_escaped_too():
+    meter = saliency.Meter(measures="j_and_f")
+    meter.update(*sample())
+    assert r"J\&F" in render(meter.result(), "latex")

@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from rich.cells import cell_len
 
 from visgauge.errors import choose, printable
-from visgauge.results import Result
+from visgauge.results import DEVIATION, Result, Score
 from visgauge.results.summaries import Table, tables
 
 _LATEX_ESCAPES = str.maketrans(
@@ -84,18 +84,24 @@ def _csv_text(text: str) -> str:
 
 def _grid(table: Table, escape: Callable[[str], str], arrows: tuple[str, str] = ("", "")) -> list[list[str]]:
     """The header and the rows, as text. `arrows` mark lower and higher as better."""
-    grid = [[*table.keys, *(heading.label + arrows[heading.higher_is_better] for heading in table.headings)]]
-    for keys, values in table.rows:
-        grid.append(
-            [
-                *map(escape, keys),
-                *(
-                    "-" if value is None else f"{value:z.{heading.decimals}f}"
-                    for value, heading in zip(values, table.headings, strict=True)
-                ),
-            ]
-        )
+    grid = [
+        [
+            *map(escape, table.keys),
+            *(escape(heading.label) + arrows[heading.higher_is_better] for heading in table.headings),
+        ]
+    ]
+    for keys, scores in table.rows:
+        printed = [_printed(score, heading.decimals) for score, heading in zip(scores, table.headings, strict=True)]
+        grid.append([*map(escape, keys), *(text.replace("±", escape("±")) for text in printed)])
     return grid
+
+
+def _printed(score: Score | None, decimals: int) -> str:
+    if score is None:
+        return "-"
+    if DEVIATION in score.details:
+        return f"{score.value:z.{decimals}f} ± {score.details[DEVIATION]:.{decimals}f}"
+    return f"{score.value:z.{decimals}f}"
 
 
 def _padded(grid: list[list[str]], keys: int) -> list[list[str]]:

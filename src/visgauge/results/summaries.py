@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from visgauge.results import AS_IS, Entry, Heading, Result
+from visgauge.results import ALL, AS_IS, DEVIATION, Entry, Heading, Result, Score
 from visgauge.results.benchmark import benchmark_of
 
 
@@ -13,7 +13,7 @@ class Table:
     caption: str
     keys: list[str]
     headings: list[Heading]
-    rows: list[tuple[list[str], list[float | None]]]
+    rows: list[tuple[list[str], list[Score | None]]]
 
 
 def tables(result: Result) -> list[Table]:
@@ -21,13 +21,13 @@ def tables(result: Result) -> list[Table]:
     benchmark = benchmark_of(result)
     if benchmark.compares_datasets:
         side_by_side = [replace(entry, method=entry.dataset) for entry in result.entries]
-        table = _table(result, ", ".join(benchmark.qualifiers(result)), side_by_side, ["all"])
+        table = _table(result, ", ".join(benchmark.qualifiers(result)), side_by_side, [ALL])
         return [replace(table, keys=["Dataset", *table.keys[1:]])]
     arranged = []
     for dataset in result.datasets.values():
         entries = result.entries_of(dataset.name)
         caption = caption_of(result, dataset.name)
-        arranged.append(_table(result, caption, entries, ["all"]))
+        arranged.append(_table(result, caption, entries, [ALL]))
         if breakdown := benchmark.subsets(result, dataset):
             arranged.append(_table(result, f"{caption}, by subset", entries, breakdown))
     return [table for table in arranged if table.rows]
@@ -47,19 +47,27 @@ def protocol_facts(result: Result) -> list[str]:
 
 
 def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str]) -> Table:
-    is_headline = subsets == ["all"]
-    details = list(dict.fromkeys(key for entry in entries for key in entry.details)) if is_headline else []
-    tallies = list(dict.fromkeys(name for entry in entries for score in entry.scores for name in score.details))
+    """A breakdown repeats only those details of a method that every table must show."""
+    is_headline = subsets == [ALL]
+    flagged = [entry for entry in entries if is_headline or benchmark_of(result).caveat(entry)]
+    details = list(dict.fromkeys(key for entry in flagged for key in entry.details))
+    named = (name for entry in entries for score in entry.scores for name in score.details)
+    tallies = [name for name in dict.fromkeys(named) if name != DEVIATION]
+
     rows = []
     for entry in entries:
-        values = {(score.subset, score.measure): score.value for score in entry.scores}
-        beside = {
-            (score.subset, name): f"{value:,.0f}" for score in entry.scores for name, value in score.details.items()
-        }
-        own = dict.fromkeys([score.subset for score in entry.scores] or ["all"])
-        for subset in filter(set(subsets).__contains__, own):
-            keys = [str(entry.details.get(detail, "-")) for detail in details] if is_headline else [subset]
-            keys += [beside.get((subset, name), "-") for name in tallies]
-            rows.append(([entry.method, *keys], [values.get((subset, measure)) for measure in result.measures]))
-    names = ["method", *(details if is_headline else ["subset"]), *tallies]
+        by_subset: dict[str, dict[str, Score]] = {ALL: {}}
+        for score in entry.scores:
+            by_subset.setdefault(score.subset, {})[score.measure] = score
+        for subset in (each for each in subsets if each in by_subset):
+            scores = by_subset[subset]
+            if not scores and entry.scores:
+                continue
+            beside = {name: f"{value:,.0f}" for score in scores.values() for name, value in score.details.items()}
+            keys = [entry.method, *(str(entry.details.get(detail, "-")) for detail in details)]
+            if not is_headline:
+                keys.append(subset)
+            keys += [beside.get(name, "-") for name in tallies]
+            rows.append((keys, [scores.get(measure) for measure in result.measures]))
+    names = ["method", *details, *([] if is_headline else ["subset"]), *tallies]
     return Table(caption, [name.capitalize() for name in names], list(result.measures.values()), rows)
