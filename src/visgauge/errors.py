@@ -10,7 +10,16 @@ Value = TypeVar("Value")
 
 
 class InputError(ValueError):
-    """The input cannot be scored. The message names the file or argument, and the cause."""
+    """The input cannot be scored. The message names the file or argument, and the cause.
+
+    Examples:
+        >>> import visgauge
+        >>> try:
+        ...     visgauge.Result.load("nowhere")
+        ... except visgauge.InputError as error:
+        ...     print("nowhere" in str(error))
+        True
+    """
 
 
 def refuse_implausible(findings: Iterable[str], *, as_is: bool) -> list[str]:

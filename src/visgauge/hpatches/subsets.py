@@ -9,7 +9,19 @@ from visgauge.results import Result, subsets
 
 
 def subset(result: Result, sequences: Iterable[str]) -> Result:
-    """Recompute every score on some sequences, or on single pairs such as "v_bird 1-4", without reading any file."""
+    """Recompute every score on some sequences, without reading any file.
+
+    Args:
+        result: Scores of patches or of full sequences.
+        sequences: Their names. For full sequences, single pairs such as "v_bird 1-4" work too.
+
+    Examples:
+        >>> from visgauge import demo, hpatches
+        >>> hpatches.make_sequence(demo.photo("coffee")).save("v_coffee")
+        >>> result = hpatches.evaluate_sequences("v_coffee", "orb")
+        >>> hpatches.subset(result, ["v_coffee 1-2"]).dataset().items
+        ['v_coffee 1-2']
+    """
     if result.benchmark not in (PATCHES.name, SEQUENCES.name):
         raise InputError(f"This is a result of {result.benchmark}, not of hpatches.")
     return subsets.subset(result, sequences)

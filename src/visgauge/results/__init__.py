@@ -129,7 +129,27 @@ def versions() -> dict[str, str]:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Unrounded scores, with all that is needed to say how they were made and to recompute them on a subset."""
+    """Unrounded scores, with all that is needed to say how they were made and to recompute them on a subset.
+
+    Attributes:
+        benchmark: The name of its `Benchmark`, such as "saliency".
+        protocol: The name of the rules for scoring.
+        settings: Those rules, and the options that change a score.
+        item_name: What one item is called, such as "image".
+        measures: Each measure's heading, by its name.
+        datasets: What was scored against, by name.
+        entries: One for each method on each dataset.
+        notes: What a reader of the scores should know.
+        versions: The versions of Visgauge, Python and the libraries that made it.
+
+    Examples:
+        >>> import numpy as np, visgauge
+        >>> meter = visgauge.saliency.Meter(measures="mae")
+        >>> meter.update([np.tri(8), np.eye(8)], [np.tri(8), np.tri(8)], ids=["right", "wrong"])
+        >>> meter.result("ours", "validation").save("run")
+        >>> visgauge.Result.load("run").scores("ours")
+        {'mae': 0.21875}
+    """
 
     benchmark: str
     protocol: str

@@ -131,6 +131,10 @@ class Benchmark:
         """What every table must say of a method, such as "a retrained model"."""
         return None
 
+    def printed_details(self, entry: Entry) -> dict[str, Any]:
+        """Those of an entry's details that the commands print beside its scores."""
+        return entry.details
+
     def explain(self, result: Result) -> str:
         """The protocol, in a sentence or two."""
         return f"Each score is the mean over the {result.item_name}s, under the {result.protocol} protocol."
@@ -180,7 +184,17 @@ _registered: dict[str, Benchmark] = {}
 
 
 def register(benchmark: Benchmark) -> None:
-    """Make a benchmark known, for the results that carry its name."""
+    """Make a benchmark known, for the results that carry its name.
+
+    Args:
+        benchmark: An instance of your subclass of `Benchmark`.
+
+    Examples:
+        >>> import visgauge
+        >>> class Depth(visgauge.Benchmark):
+        ...     name = "depth"
+        >>> visgauge.register(Depth())
+    """
     _registered[benchmark.name] = benchmark
 
 

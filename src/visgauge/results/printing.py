@@ -51,7 +51,19 @@ _LATIN = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßœłćčń
 
 
 def render(result: Result | Sequence[Result], format: str = "table") -> str:
-    """Give a result, or several, as `table`, `json`, `csv`, `markdown` or `latex`. Only JSON and CSV are unrounded."""
+    """Give the text that a command prints for a result.
+
+    Args:
+        result: One result, or several.
+        format: "table", "json", "csv", "markdown" or "latex". Only JSON and CSV are unrounded.
+
+    Examples:
+        >>> import numpy as np, visgauge
+        >>> meter = visgauge.saliency.Meter(measures="mae")
+        >>> meter.update([np.tri(8), np.eye(8)], [np.tri(8), np.tri(8)], ids=["right", "wrong"])
+        >>> "0.21875" in visgauge.report.render(meter.result(), "csv")
+        True
+    """
     return choose("format", format, FORMATS)([result] if isinstance(result, Result) else result)
 
 

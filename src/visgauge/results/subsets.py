@@ -10,7 +10,20 @@ from visgauge.results.benchmark import benchmark_of
 
 
 def subset(result: Result, names: str | Iterable[str], dataset: str | None = None) -> Result:
-    """Recompute every score and curve on some items of one dataset, or groups of them, without reading any file."""
+    """Recompute every score and curve on some items of one dataset, or groups of them, without reading any file.
+
+    Args:
+        result: Scores of any benchmark.
+        names: The items, such as images, or the groups, such as videos.
+        dataset: Which dataset, if the result has several.
+
+    Examples:
+        >>> import numpy as np, visgauge
+        >>> meter = visgauge.saliency.Meter(measures="mae")
+        >>> meter.update([np.tri(8), np.eye(8)], [np.tri(8), np.tri(8)], ids=["right", "wrong"])
+        >>> visgauge.subset(meter.result(), ["right"]).scores()
+        {'mae': 0.0}
+    """
     benchmark, whole = benchmark_of(result), result.dataset(dataset)
     wanted = [names] if isinstance(names, str) else list(map(str, names))
     if groups := benchmark.groups(result, whole):

@@ -49,8 +49,9 @@ def protocol_facts(result: Result) -> list[str]:
 def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str]) -> Table:
     """A breakdown repeats only those details of a method that every table must show."""
     is_headline = subsets == [ALL]
-    flagged = [entry for entry in entries if is_headline or benchmark_of(result).caveat(entry)]
-    details = list(dict.fromkeys(key for entry in flagged for key in entry.details))
+    benchmark = benchmark_of(result)
+    flagged = [entry for entry in entries if is_headline or benchmark.caveat(entry)]
+    details = list(dict.fromkeys(key for entry in flagged for key in benchmark.printed_details(entry)))
     named = (name for entry in entries for score in entry.scores for name in score.details)
     tallies = [name for name in dict.fromkeys(named) if name != DEVIATION]
 
@@ -64,7 +65,7 @@ def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str
             if not scores and entry.scores:
                 continue
             beside = {name: f"{value:,.0f}" for score in scores.values() for name, value in score.details.items()}
-            keys = [entry.method, *(str(entry.details.get(detail, "-")) for detail in details)]
+            keys = [entry.method, *(str(benchmark.printed_details(entry).get(detail, "-")) for detail in details)]
             if not is_headline:
                 keys.append(subset)
             keys += [beside.get(name, "-") for name in tallies]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,7 @@ _CAVEATS = {
     RECONSTRUCTED: "reconstructed from its paper, not the authors' own model",
 }
 # A dataset's max F is not the mean of its images', so those come last.
-_FOR_IMAGES = ("mean_f", "mae", "s_measure", "weighted_f")
+_FOR_IMAGES = ("mean_f", "s_measure", "weighted_f", "mae")
 _MOST_FOR_IMAGES = 4
 # An empty mask scores 0 in these whatever the map, which says nothing about a method.
 _ZERO_IF_EMPTY = ("max_f", "mean_f", "adaptive_f", "weighted_f")
@@ -87,6 +88,9 @@ class Saliency(Benchmark):
 
     def caveat(self, entry: Entry) -> str | None:
         return _CAVEATS.get(entry.details.get("grade", ""))
+
+    def printed_details(self, entry: Entry) -> dict[str, Any]:
+        return {key: text for key, text in entry.details.items() if key != "grade" or self.caveat(entry)}
 
     def explain(self, result: Result) -> str:
         order = "Each image is scored on its own, and the scores are then"

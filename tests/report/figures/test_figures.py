@@ -99,7 +99,11 @@ def test_quoted_rivals_have_curves(root):
     run = as_official(Result.load(root / "sequences"), "all")
     figure = drawn(run, {"kind": "mma", "methods": ["R2D2", "sift"]}, quoted=["sequences-mma"])
     assert [each.get_title() for each in figure.axes] == ["Overall", "Illumination", "Viewpoint"]
-    assert [each.get_text() for each in figure.texts] == ["R2D2*", "sift"]
+    assert [each.get_text() for each in figure.texts] == [
+        "*Quoted from GrumpyZhou/image-matching-toolbox.",
+        "R2D2*",
+        "sift",
+    ]
     assert all(len(line.get_xdata()) == 10 for each in figure.axes for line in each.lines)
 
 

@@ -9,14 +9,15 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from visgauge.report.figures.style import LETTER, LINE, SMALL_TYPE, Key, Layout, axes_at, literal, styled, titled_figure
+from visgauge.report.figures.style import LETTER, LINE, SMALL_TYPE, Key, Layout, axes_at, literal, new_figure, styled
 from visgauge.results.charts import Chart, Panel
 
 # In inches: the room for one marker's lane, for a value, and under the axes.
 _LANE, _VALUE, _BELOW = 0.062, 0.42, 0.38
 _LONGEST_NAME = 20
 _BAR = 0.86
-_SHAPES = "Do^v*P"
+# The first is for a marker of no kind.
+_SHAPES = "sDo^vP"
 # The levels differ in fill, since colour tells the methods apart.
 _FILLS = ("white", "0.6", "black")
 
@@ -25,7 +26,7 @@ _FILLS = ("white", "0.6", "black")
 def bars_figure(chart: Chart, keys: Mapping[str, Key], layout: Layout) -> Figure:
     markers = [marker for panel in chart.panels for marker in panel.markers]
     levels = list(dict.fromkeys(marker.level for marker in markers))
-    kinds = list(dict.fromkeys(marker.kind for marker in markers))
+    kinds = list(dict.fromkeys(["", *(marker.kind for marker in markers)]))
     columns = min(layout.columns or 3, len(chart.panels))
     rows = -(-len(chart.panels) // columns)
     width = layout.width or (layout.column_width if columns == 1 else layout.page_width)
@@ -34,11 +35,11 @@ def bars_figure(chart: Chart, keys: Mapping[str, Key], layout: Layout) -> Figure
     lanes = max(max(len({marker.kind for marker in panel.markers}) for panel in chart.panels), 2)
     height = max(len(panel.series) for panel in chart.panels) * _LANE * (lanes + 1)
     legend = LINE * (1.4 if columns > 1 else 2.6) if markers else 0
-    figure = titled_figure(width, legend + rows * (height + _BELOW + 0.04), layout.title)
+    figure, floor = new_figure(width, legend + rows * (height + _BELOW + 0.04), layout)
 
     for place, panel in enumerate(chart.panels):
         row, column = divmod(place, columns)
-        bottom = legend + _BELOW + (rows - 1 - row) * (height + _BELOW + 0.04)
+        bottom = floor + legend + _BELOW + (rows - 1 - row) * (height + _BELOW + 0.04)
         across = max(width / columns - names - _VALUE, 0.3)
         axes = axes_at(figure, column * width / columns + names, bottom, across, height)
         _bars(axes, panel, keys, levels, kinds)
@@ -50,6 +51,7 @@ def bars_figure(chart: Chart, keys: Mapping[str, Key], layout: Layout) -> Figure
         figure.legend(
             handles=[Line2D([], [], label=label, **each) for label, each in samples.items()],
             loc="lower center",
+            bbox_to_anchor=(0.5, floor / figure.get_figheight()),
             ncols=len(samples) if columns > 1 else 4,
             frameon=False,
             fontsize=SMALL_TYPE,
@@ -70,8 +72,7 @@ def _bars(axes: Axes, panel: Panel, keys: Mapping[str, Key], levels: list[str], 
     )
     axes.set_yticks(rows, [literal(keys[method].label, _LONGEST_NAME) for method in order])
     for row, (label, look) in enumerate(zip(axes.get_yticklabels(), looks, strict=True)):
-        weight = "bold" if look.is_highlighted else "normal"
-        label.set_fontweight(weight)
+        label.set_fontweight("bold" if look.is_highlighted else "normal")
         axes.annotate(
             f"{values[row, 0]:.2f}",
             (1, row),
@@ -81,7 +82,6 @@ def _bars(axes: Axes, panel: Panel, keys: Mapping[str, Key], levels: list[str], 
             ha="right",
             va="center_baseline",
             fontsize=SMALL_TYPE,
-            fontweight=weight,
         )
 
     # A method that has no kinds, as a quoted one may, has its markers in the middle.

@@ -15,6 +15,8 @@ from visgauge.results.charts import Chart
 # A curve with more points has a marker on only some of them.
 _FEW_POINTS = 20
 _MARKERS_ON_A_CURVE = 4
+# A share this near to 0 or 1 has its axis end there.
+_NEAR_THE_END = 0.1
 _GOLDEN_SECTION = 0.382
 
 
@@ -31,8 +33,11 @@ def curves_figure(chart: Chart, keys: Mapping[str, Key], layout: Layout, shares_
             own.xaxis.set_major_formatter("{x:,.0f}")
             own.xaxis.set_minor_locator(NullLocator())
         else:
+            is_short = all(line.shape[1] <= _FEW_POINTS for line in lines)
             is_whole = all((line[0] % 1 == 0).all() and line[0].max() > 1 for line in lines)
-            own.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=is_whole))
+            own.xaxis.set_major_locator(
+                MaxNLocator(10 if is_whole and is_short else 6, steps=[1, 2, 5, 10], integer=is_whole)
+            )
         own.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         x_range = layout.x_range or _extent(lines)
         y_range = layout.y_range or fitted_range(everything if shares_y else lines)
@@ -49,7 +54,11 @@ def curves_figure(chart: Chart, keys: Mapping[str, Key], layout: Layout, shares_
 
 def _extent(lines: Sequence[Array]) -> tuple[float, float]:
     low, high = min(line[0].min() for line in lines), max(line[0].max() for line in lines)
-    return (low, high) if low < high else (0.9 * low, 1.1 * high or 1)
+    if low == high:
+        return 0.9 * low, 1.1 * high or 1
+    if high > 1:
+        return low, high
+    return 0 if 0 <= low < _NEAR_THE_END else low, 1 if high > 1 - _NEAR_THE_END else high
 
 
 def _draw(axes: Axes, line: Array, key: Key, index: int) -> None:

@@ -37,14 +37,42 @@ def curve_figures(result: Result, dataset: str | None = None, highlighted: Colle
 
 
 def tasks_figure(result: Result, dataset: str | None = None, highlighted: Collection[str] = ()) -> Figure:
-    """Draw the HPatches paper's chart: a bar for each task, with markers for its parts. See `curve_figures`."""
+    """Draw the HPatches paper's chart: a bar for each task, with markers for its parts.
+
+    Args:
+        result: Scores of `hpatches.evaluate`.
+        dataset: Which dataset, if the result has several.
+        highlighted: The methods that stand out.
+
+    Examples:
+        >>> import numpy as np
+        >>> from visgauge import hpatches, report
+        >>> random = np.random.default_rng(0)
+        >>> stacks = random.normal(size=(50, 8)) + random.normal(size=(16, 50, 8)) / 2
+        >>> result = hpatches.evaluate({"v_one": stacks}, split="all", tasks="matching")
+        >>> report.tasks_figure(result).savefig("tasks.pdf")
+    """
     for figure in _figures(result, dataset, highlighted, "bars").values():
         return figure
     raise InputError("This result has no score of the HPatches patch tasks.")
 
 
 def runtime_figure(result: Result, dataset: str | None = None, highlighted: Collection[str] = ()) -> Figure:
-    """Draw each method's score against the time that it takes for an image. See `curve_figures`."""
+    """Draw each method's score against the time that it takes for an image.
+
+    Args:
+        result: Scores of maps that `saliency.predict_folder` made, since it records their times.
+        dataset: Which dataset, if the result has several.
+        highlighted: The methods that stand out.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from visgauge import report, saliency
+        >>> from visgauge.demo import scenes
+        >>> masks = scenes.write_scenes(Path("demo"))
+        >>> [made] = saliency.predict_folder("demo/images", "FT", "maps")
+        >>> report.runtime_figure(saliency.evaluate(masks, made.folder)).savefig("runtime.pdf")
+    """
     for figure in _figures(result, dataset, highlighted, "points").values():
         return figure
     raise InputError("No method in this result has times: only `visgauge saliency predict` records them.")
@@ -55,6 +83,14 @@ def dataset_figures(analysis: Result) -> dict[str, Figure]:
 
     Args:
         analysis: The result of `saliency.analyze`.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from visgauge import report, saliency
+        >>> from visgauge.demo import scenes
+        >>> analysis = saliency.analyze(scenes.write_scenes(Path("demo")), superpixels=False)
+        >>> sorted(report.dataset_figures(analysis))
+        ['average-annotations', 'dataset-statistics']
     """
     layout = layout_of(Paper(runs=[analysis]), FigureOptions())
     names = {name: name for name in analysis.datasets}

@@ -16,7 +16,17 @@ _BY_ERROR = LinearSegmentedColormap.from_list("error", ["#0050A0", "#56B4E9", "#
 
 @styled()
 def matches_figure(pair: MatchedPair) -> Figure:
-    """The two images side by side. Every match is a dot in each, and an even sample of them are joined by lines."""
+    """The two images side by side. Every match is a dot in each, and an even sample of them are joined by lines.
+
+    Args:
+        pair: One method's matches, from `hpatches.match_pair`.
+
+    Examples:
+        >>> from visgauge import demo, hpatches, report
+        >>> hpatches.make_sequence(demo.photo("coffee")).save("v_coffee")
+        >>> [pair] = hpatches.match_pair("v_coffee", 3, "orb")
+        >>> report.matches_figure(pair).savefig("matches.png")
+    """
     (first, second), gap = pair.images, pair.images[0].shape[1] // 50
     offset = first.shape[1] + gap
     width, height = offset + second.shape[1], max(len(first), len(second))

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from visgauge.arrays import Array
-from visgauge.report.figures.style import LETTER, LINE, SMALL_TYPE, Layout, axes_at, literal, styled, titled_figure
+from visgauge.report.figures.style import LETTER, LINE, SMALL_TYPE, Layout, axes_at, literal, new_figure, styled
 
 # The width of one picture: in pixels, and at most in inches.
 CELL, _WIDEST_CELL = 240, 1.1
@@ -40,11 +40,11 @@ def pictures_figure(
     if layout.width is None:
         width = min(width, max(_TALLEST_FIGURE / bands - LINE, 1) * pixels_across / band_pixels)
     band = width * band_pixels / pixels_across + 1.3 * LINE
-    figure = titled_figure(width, bands * band, layout.title)
+    figure, floor = new_figure(width, bands * band, layout)
 
     for number in range(bands):
         canvas = np.full((band_pixels, pixels_across, 3), 255, np.uint8)
-        axes = axes_at(figure, 0, (bands - 1 - number) * band + 1.3 * LINE, width, band - 1.3 * LINE)
+        axes = axes_at(figure, 0, floor + (bands - 1 - number) * band + 1.3 * LINE, width, band - 1.3 * LINE)
         for column, place in enumerate(range(number * across, min((number + 1) * across, len(labels)))):
             left, top = column * (CELL + _GAP), 0
             for row, height in zip(rows, heights, strict=True):

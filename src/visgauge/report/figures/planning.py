@@ -55,7 +55,14 @@ def plan(name: str, study: Study, options: FigureOptions, looks: Mapping[str, Lo
         raise InputError(f"there is nothing of the kind {kind} to draw for {some_of([*(set(methods) - drawn)])}")
     if options.datasets and (lacking := [dataset for dataset in datasets if kind not in charts[dataset]]):
         raise InputError(f"there is nothing of the kind {kind} to draw on {some_of(lacking)}")
-    return _drawing(chart, {method: key for method, key in keys.items() if method in drawn}, layout, len(datasets) == 1)
+    keys = {method: key for method, key in keys.items() if method in drawn}
+    return _drawing(chart, keys, _with_footnote(layout, study, list(keys), datasets), len(datasets) == 1)
+
+
+def _with_footnote(layout: Layout, study: Study, methods: Sequence[str], datasets: Sequence[str]) -> Layout:
+    return layout._replace(
+        footnote="  ".join(each.signs + each.plain for each in Remarks(study, methods, datasets).notes())
+    )
 
 
 def layout_of(paper: Paper, options: FigureOptions) -> Layout:
@@ -133,6 +140,7 @@ def _examples(
         study.notes.append(f"{name} shows {', '.join(full_name(study, each) for each in examples)}.")
     shown = [keys[methods[key]] if isinstance(key, int) else Key(key, plain_look(0)) for key in columns]
     rows = list(zip(*columns.values(), strict=True))
+    layout = _with_footnote(layout, study, [each for each in methods if each not in absent], datasets)
     return partial(
         pictures_figure, [key.label for key in shown], rows, [key.look.is_highlighted for key in shown], layout
     )

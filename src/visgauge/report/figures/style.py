@@ -1,6 +1,8 @@
 """What all figures share: the style, panels above one legend, and their files."""
 
 import io
+import textwrap
+import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -21,6 +23,7 @@ SMALL_TYPE = 8
 # In inches. Margins are set here, since Matplotlib's layout engines would draw each figure once more.
 LETTER = 0.066
 LINE = 0.145
+_FOOTNOTE_LETTER = 0.048
 _LEFT, _RIGHT, _BELOW, _ABOVE, _BETWEEN = 0.47, 0.09, 0.37, 0.06, 0.36
 _SAMPLE, _SAMPLE_GAP = 0.26, 0.05
 _PANEL_SHAPE, _TALLEST_PANEL = 0.85, 2.0
@@ -51,6 +54,8 @@ _STYLE = {
     # Publishers refuse Type 3 fonts.
     "pdf.fonttype": 42,
 }
+# Matplotlib has one style for all threads.
+_one_at_a_time = threading.RLock()
 
 
 class Key(NamedTuple):
@@ -70,11 +75,13 @@ class Layout(NamedTuple):
     title: str | None = None
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
+    # What the signs beside some names mean.
+    footnote: str = ""
 
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
+    with _one_at_a_time, style.context(["default", _STYLE]), warnings.catch_warnings():
         # A letter that the font lacks shows as a box, which is warning enough.
         warnings.filterwarnings("ignore", "Glyph")
         yield
@@ -106,10 +113,10 @@ def panels(count: int, keys: Sequence[Key], layout: Layout, has_titles: bool) ->
     labels = [literal(key.label, 40) for key in keys]
     entry = _SAMPLE + 3 * _SAMPLE_GAP + LETTER * max(map(len, labels), default=0)
     legend_rows = -(-len(keys) // max(int(width / entry), 1))
-    bottom = LINE * legend_rows + 0.03
-    figure = titled_figure(width, bottom + rows * pitch, layout.title)
+    figure, floor = new_figure(width, LINE * legend_rows + 0.03 + rows * pitch, layout)
+    bottom = floor + LINE * legend_rows + 0.03
     if keys:
-        _legend(figure, keys, labels, legend_rows, entry)
+        _legend(figure, keys, labels, legend_rows, entry, floor)
 
     axes = []
     for place in range(count):
@@ -119,13 +126,16 @@ def panels(count: int, keys: Sequence[Key], layout: Layout, has_titles: bool) ->
     return figure, axes
 
 
-def titled_figure(width: float, height: float, title: str | None) -> Figure:
-    """A title goes above that height."""
-    if not title:
-        return Figure((width, height))
-    figure = Figure((width, height + 1.5 * LINE))
-    figure.suptitle(literal(title), y=height / figure.get_figheight(), va="bottom", fontsize=10)
-    return figure
+def new_figure(width: float, height: float, layout: Layout) -> tuple[Figure, float]:
+    """A figure with that much room between its footnote and its title, and the height at which the room begins."""
+    footnote = textwrap.wrap(printable(layout.footnote), int(width / _FOOTNOTE_LETTER))
+    floor = LINE * len(footnote)
+    figure = Figure((width, floor + height + (1.5 * LINE if layout.title else 0)))
+    if layout.title:
+        figure.suptitle(literal(layout.title), y=(floor + height) / figure.get_figheight(), va="bottom", fontsize=10)
+    if footnote:
+        figure.supxlabel("\n".join(footnote), y=0.02 / figure.get_figheight(), va="bottom", fontsize=SMALL_TYPE - 1)
+    return figure, floor
 
 
 def axes_at(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
@@ -134,14 +144,14 @@ def axes_at(figure: Figure, left: float, bottom: float, width: float, height: fl
     return figure.add_axes((left / across, bottom / down, width / across, height / down))
 
 
-def _legend(figure: Figure, keys: Sequence[Key], labels: Sequence[str], rows: int, entry: float) -> None:
+def _legend(figure: Figure, keys: Sequence[Key], labels: Sequence[str], rows: int, entry: float, floor: float) -> None:
     """Drawn directly: Matplotlib's own legend of 40 methods takes longer than all their curves."""
     width, height = figure.get_size_inches()
     columns = -(-len(keys) // rows)
     for place, (key, label) in enumerate(zip(keys, labels, strict=True)):
         row, column = divmod(place, columns)
         x = (width - columns * entry) / 2 + column * entry + _SAMPLE_GAP
-        y = (0.02 + LINE * (rows - row - 0.5)) / height
+        y = (floor + 0.02 + LINE * (rows - row - 0.5)) / height
         ends = [(x + share * _SAMPLE) / width for share in (0, 0.5, 1)]
         figure.add_artist(Line2D(ends, [y] * 3, markevery=[1], **line_style(key.look)))
         weight = "bold" if key.look.is_highlighted else "normal"
@@ -163,6 +173,11 @@ def save_figures(figures: Mapping[str, Figure], folder: PathLike) -> None:
     Args:
         figures: Matplotlib figures, by the names of their files without an extension.
         folder: Where to write them.
+
+    Examples:
+        >>> from matplotlib.figure import Figure
+        >>> from visgauge import report
+        >>> report.save_figures({"empty": Figure()}, "figures")
     """
     files = {file: content for name, each in figures.items() for file, content in figure_files(name, each).items()}
     Job(Path(folder), "figures").write(files)

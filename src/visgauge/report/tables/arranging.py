@@ -53,6 +53,10 @@ def _upright(scores: Scores, remarks: Remarks, info: dict[str, dict[str, Text]])
 
 def _transposed(scores: Scores, remarks: Remarks, info: dict[str, dict[str, Text]]) -> _Parts:
     levels = _levels(scores)
+    keys = list(map(Text.of, levels))
+    if "Subset" in levels and len(set(levels["Measure"])) == 1:
+        # The one measure heads the column of subsets.
+        keys[-2:] = [levels.pop("Measure")[0]]
     groups = [Text.of(remarks.study.options(method).group or "") for method in scores.methods]
     columns: list[tuple[Text, ...]] = [(_name(remarks, method),) for method in scores.methods]
     if any(group.plain for group in groups):
@@ -64,8 +68,8 @@ def _transposed(scores: Scores, remarks: Remarks, info: dict[str, dict[str, Text
     ]
     for column, path in zip(scores.cells, zip(*levels.values(), strict=True), strict=True):
         cells = [_cell(scores, remarks, column, method) for method in scores.methods]
-        rows.append(Row(path, cells, path[:-1], is_nested=True))
-    return list(map(Text.of, levels)), columns, rows
+        rows.append(Row(path, cells, (path[:-1], column.subset == ALL), is_nested=True))
+    return keys, columns, rows
 
 
 def _name(remarks: Remarks, method: str) -> Text:

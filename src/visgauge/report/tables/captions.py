@@ -27,11 +27,13 @@ class Remarks:
             method: [entry for name in datasets if (entry := study.entry(method, name))] for method in methods
         }
         everything = [entry for entries in self._entries.values() for entry in entries]
-        caveats = dict.fromkeys(filter(None, map(study.benchmark.caveat, everything)))
+        # A caveat has the same sign in every table and figure.
         self._caveat_signs = {}
-        for index, caveat in enumerate(caveats):
+        used = set(map(study.benchmark.caveat, everything))
+        for index, caveat in enumerate(dict.fromkeys(filter(None, map(study.benchmark.caveat, study.result.entries)))):
             repeats, place = divmod(index, len(_CAVEAT_SIGNS))
-            self._caveat_signs[caveat] = _CAVEAT_SIGNS[place] * (repeats + 1)
+            if caveat in used:
+                self._caveat_signs[caveat] = _CAVEAT_SIGNS[place] * (repeats + 1)
         self._sources = list(dict.fromkeys(each.details[QUOTED] for each in everything if QUOTED in each.details))
 
         measured = [study.benchmark.conditions(entry) for entry in everything if QUOTED not in entry.details]

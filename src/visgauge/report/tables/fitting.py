@@ -32,7 +32,6 @@ class Fit(NamedTuple):
     """`blocks` are the score columns of each tabular. `gap` is the space that there is between two columns."""
 
     size: int
-    line: float
     is_wide: bool
     has_arrows_below: bool
     blocks: list[range]
@@ -91,7 +90,7 @@ class _Widths:
     def fit(self, blocks: list[range], line: float, is_wide: bool, has_arrows_below: bool) -> Fit:
         gap = min(self.gap(block, line, has_arrows_below) for block in blocks)
         lines = int(_HEIGHT / (self._size * LINE_SPACING))
-        return Fit(self._size, line, is_wide, has_arrows_below, blocks, gap, self._wrapping, lines)
+        return Fit(self._size, is_wide, has_arrows_below, blocks, gap, self._wrapping, lines)
 
 
 def _blocks(content: Content, widths: _Widths, line: float, has_arrows_below: bool) -> list[range]:

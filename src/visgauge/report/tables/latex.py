@@ -5,7 +5,6 @@ from itertools import groupby
 
 from visgauge.report.tables.fitting import LINE_SPACING, WIDEST_GAP, Content, Fit, fit
 from visgauge.report.tables.grid import BLANK, TICK, Cell, Grid, Row, Text
-from visgauge.report.tables.widths import width
 
 _MARKS = {
     "bold": r"\textbf",
@@ -71,19 +70,18 @@ def _float(grid: Grid, tabulars: Sequence[str], fitted: Fit, number: int) -> Ite
     else:
         yield rf"\caption{{{grid.caption.latex}}}"
         yield rf"\label{{tab:{grid.name}}}"
-    yield r"\smallskip"
+    yield r"\vspace{5pt}"
     yield _font(fitted.size)
     # The usual bold is wider, so its digits would not line up with the others.
     yield r"\renewcommand{\bfseries}{\fontseries{b}\selectfont}"
     if any(TICK.latex in line for line in tabulars):
-        yield r"\providecommand{\checkmark}{$\surd$}"
+        # This is the tick of amssymb, which the paper need not load.
+        yield r"\providecommand{\checkmark}{{\usefont{U}{msa}{m}{n}X}}"
     yield rf"\setlength{{\tabcolsep}}{{{0 if _fills_line(fitted) else min(fitted.gap, WIDEST_GAP) / 2 - 0.1:.1f}pt}}"
     yield from tabulars
     if grid.notes:
         notes = " ".join(map(_note, grid.notes))
-        # Notes that fit in one line are centred, like the table.
-        alignment = r"\raggedright" if width(notes, _NOTE_SIZE) > fitted.line else ""
-        yield rf"\par\smallskip{{{alignment}{_font(_NOTE_SIZE)} {notes}\par}}"
+        yield rf"\par\smallskip{{{_font(_NOTE_SIZE)} {notes}\par}}"
     yield rf"\end{{{environment}}}"
 
 
@@ -131,14 +129,15 @@ def _alignment(grid: Grid, place: int) -> str:
 def _header(grid: Grid, block: range, fitted: Fit) -> Iterator[str]:
     paths = [grid.columns[place] for place in block]
     blanks = [""] * len(grid.keys)
-    # Without padding in the cells, a rule needs no trimming to stand apart from the next.
-    trim = "" if _fills_line(fitted) else "(lr)"
     for level in range(len(paths[0]) - 1):
         spans, rules, first = [], [], len(grid.keys) + 1
         for path, members in groupby(each[: level + 1] for each in paths):
             count = len(list(members))
             spans.append(rf"\multicolumn{{{count}}}{{c}}{{{text_latex(path[-1])}}}")
             if path[-1].latex:
+                is_last = first + count > len(grid.keys) + len(paths)
+                # Without padding in the cells, a rule needs no trimming to stand apart from the next.
+                trim = "" if _fills_line(fitted) else "(l)" if is_last else "(lr)"
                 rules.append(rf"\cmidrule{trim}{{{first}-{first + count - 1}}}")
             first += count
         yield _line([*blanks, *spans])
