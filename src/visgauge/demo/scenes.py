@@ -1,5 +1,6 @@
 """Saliency datasets of sharp cut-outs on blurred photos: still images, and short videos."""
 
+from functools import cache
 from itertools import permutations
 from pathlib import Path
 
@@ -13,13 +14,13 @@ from visgauge.arrays import Array
 from visgauge.demo import PHOTOS, photo
 
 MODELS = "RBD,GMR,RC,FT,SR,AAM"
-_BLUR = 3
 _SMALLER_SHAPE = (240, 320)
 # For each dataset: how many objects an image has, and the range of their radii in pixels.
 _DATASETS = {"Large": (1, 55, 80), "Small": (1, 25, 40), "Double": (2, 30, 50)}
 # For each dataset: how far the object goes in one frame, as a share of the width, and how much it grows.
 _VIDEOS = {"Drift": (0.04, 1.0), "Zoom": (0.0, 1.08)}
 _FRAMES = 7
+_PALE_GREY = 190
 
 
 def write(root: Path) -> tuple[Path, list[Path]]:
@@ -36,7 +37,7 @@ def write_scenes(dataset: Path) -> Path:
         centre = random.uniform(0.35, 0.65, 2)
         phases = _phases(random)
         mask = _blob(shape, centre, random.uniform(70, 110), phases)
-        _write_scene(dataset, f"{front}-on-{back}", back, front, mask)
+        _write_scene(dataset, f"{front}-on-{back}", cv2.GaussianBlur(photo(back), (0, 0), 3), photo(front), mask)
     return dataset / "masks"
 
 
@@ -50,7 +51,7 @@ def write_datasets(root: Path) -> None:
                 # Each object has its own part of the width.
                 centre = np.array([random.uniform(0.35, 0.65), (place + random.uniform(0.35, 0.65)) / objects])
                 mask |= _blob(_SMALLER_SHAPE, centre, random.uniform(smallest, largest), _phases(random))
-            _write_scene(root / dataset, f"{number:02}", back, front, mask)
+            _write_scene(root / dataset, f"{number:02}", _faded(back), _smaller(front), mask)
 
 
 def write_videos(root: Path) -> None:
@@ -62,12 +63,21 @@ def write_videos(root: Path) -> None:
             phases = _phases(random)
             for frame in range(_FRAMES):
                 mask = _blob(_SMALLER_SHAPE, start + np.array([0, frame * step]), 45 * growth**frame, phases)
-                _write_scene(root / dataset / front, f"{frame:02}", back, front, mask)
+                _write_scene(root / dataset / front, f"{frame:02}", _faded(back), _smaller(front), mask)
 
 
-def _write_scene(folder: Path, name: str, back: str, front: str, mask: Array) -> None:
-    behind, ahead = (cv2.resize(photo(each), mask.shape[::-1], interpolation=cv2.INTER_AREA) for each in (back, front))
-    scene = np.where(mask[:, :, None], ahead, cv2.GaussianBlur(behind, (0, 0), _BLUR))
+def _smaller(name: str) -> Array:
+    return cv2.resize(photo(name), _SMALLER_SHAPE[::-1], interpolation=cv2.INTER_AREA)
+
+
+@cache
+def _faded(name: str) -> Array:
+    """A photo that is blurred and halfway to a pale grey, so that a cut-out on it stands out."""
+    return cv2.GaussianBlur(_smaller(name), (0, 0), 6) // 2 + _PALE_GREY // 2
+
+
+def _write_scene(folder: Path, name: str, behind: Array, ahead: Array, mask: Array) -> None:
+    scene = np.where(mask[:, :, None], ahead, behind)
     write_new(folder / "images" / f"{name}.png", encode(scene))
     write_new(folder / "masks" / f"{name}.png", encode(np.where(mask, np.uint8(255), np.uint8(0))))
 
