@@ -20,7 +20,9 @@ _DATASETS = {"Large": (1, 55, 80), "Small": (1, 25, 40), "Double": (2, 30, 50)}
 # For each dataset: how far the object goes in one frame, as a share of the width, and how much it grows.
 _VIDEOS = {"Drift": (0.04, 1.0), "Zoom": (0.0, 1.08)}
 _FRAMES = 7
-_PALE_GREY = 190
+# A background's levels are multiplied by the first, and the second is added.
+_CONTRAST = 0.72
+_LIFT = 55
 
 
 def write(root: Path) -> tuple[Path, list[Path]]:
@@ -72,8 +74,8 @@ def _smaller(name: str) -> Array:
 
 @cache
 def _faded(name: str) -> Array:
-    """A photo that is blurred and halfway to a pale grey, so that a cut-out on it stands out."""
-    return cv2.GaussianBlur(_smaller(name), (0, 0), 6) // 2 + _PALE_GREY // 2
+    """A photo that is blurred and pale, so that a cut-out on it stands out."""
+    return cv2.convertScaleAbs(cv2.GaussianBlur(_smaller(name), (0, 0), 5), alpha=_CONTRAST, beta=_LIFT)
 
 
 def _write_scene(folder: Path, name: str, behind: Array, ahead: Array, mask: Array) -> None:
