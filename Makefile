@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo test lint docs pictures benchmark
 
 install: $(INSTALLED)
 
@@ -21,6 +21,16 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+.venv/.docs-installed: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --editable ".[docs]"
+	touch $@
+
+docs: .venv/.docs-installed
+	$(BIN)/mkdocs build --strict
+
+pictures: install
+	$(BIN)/python docs/tools/pictures.py
 
 # The peer pins an older NumPy, so it gets an environment of its own.
 .venv-peer/.installed:
