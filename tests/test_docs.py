@@ -1,23 +1,30 @@
-"""The examples in the README and the manual, on small stand-ins for the datasets that they name."""
+"""The examples in the README and the manual. Most run on small stand-ins for the datasets that they name."""
 
 import glob
-import os
+import inspect
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import typer
 
 import visgauge
+from docs.tools import steps
 from tests.hpatches import samples
+from tests.report.samples import compiled
 from tests.saliency.models.test_models import scene
 from tests.saliency.samples import save
-from visgauge import hpatches
+from visgauge import cli, hpatches
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = {page.name: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PATHS = {page.name: page for page in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {name: page.read_text(encoding="utf-8") for name, page in PATHS.items()}
+# These make their own inputs, so they are followed as written.
+FOLLOWED = ["tutorial-saliency.md", "tutorial-hpatches.md", "gallery.md"]
 MY_MODULE = """
 import numpy as np
 
@@ -85,7 +92,7 @@ def test_the_training_loop(tmp_path):
     assert "[6, 1, 32, 32]" in run(f"import torch\nfrom visgauge import hpatches\n{code}", tmp_path)
 
 
-@pytest.mark.parametrize("page", having("sh"))
+@pytest.mark.parametrize("page", [page for page in having("sh") if page not in FOLLOWED])
 def test_commands_succeed(page, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
@@ -94,7 +101,7 @@ def test_commands_succeed(page, command, tmp_path, monkeypatch):
     for name, pixels in {"ECSSD/images/1.jpg": photo, "ECSSD/masks/1.png": mask, "maps/ours/1.png": mask}.items():
         save(tmp_path / name, pixels)
     for line in "".join(blocks("sh", page)).splitlines():
-        program, *words = (each for word in line.split() for each in (sorted(glob.glob(word)) or [word]))
+        program, *words = (each for word in shlex.split(line) for each in (sorted(glob.glob(word)) or [word]))
         assert program == "visgauge"
         # With no network, the datasets are made here, and there are no official task lists.
         if words[:2] == ["download", "hpatches-patches"]:
@@ -106,9 +113,58 @@ def test_commands_succeed(page, command, tmp_path, monkeypatch):
             assert finished.status == 0, finished.err
 
 
+def without_digits(text):
+    return [re.sub(r"\d", "0", line).split() for line in text.splitlines()]
+
+
+def follow(page, folder):
+    outputs = steps.follow(PATHS[page], folder)
+    assert outputs
+    for shown, printed in outputs:
+        assert without_digits(shown) == without_digits(printed)[: shown.count("\n")]
+
+
+@pytest.mark.parametrize(
+    ("page", "tables"), [("tutorial-saliency.md", ["main"]), ("tutorial-hpatches.md", ["patches", "sequences"])]
+)
+def test_a_tutorial_ends_in_finished_tables(page, tables, tmp_path):
+    follow(page, tmp_path)
+    paths = [tmp_path / "paper" / f"{name}.tex" for name in tables]
+    assert r"\textbf{Ours}" in paths[0].read_text(encoding="utf-8")
+    assert min(compiled(tmp_path, *paths)) >= 7
+
+
+def test_the_gallery_compiles_in_two_columns(tmp_path):
+    shutil.copy(ROOT / "docs/gallery/make_runs.py", tmp_path)
+    follow("gallery.md", tmp_path)
+    papers = {path.name: path.read_text(encoding="utf-8") for path in ROOT.glob("docs/gallery/*.toml")}
+    assert papers == {path.name: path.read_text(encoding="utf-8") for path in tmp_path.glob("*.toml")}
+    made = [*tmp_path.glob("paper/*/*.tex"), *tmp_path.glob("paper/*/*.pdf")]
+    assert len({path.parent for path in made}) == len(papers) == 5
+    assert {path.stem for path in made} == set(re.findall(r"pictures/gallery-(.+)\.png", PAGES["gallery.md"]))
+    assert min(compiled(tmp_path, *made, packages="booktabs,xcolor")) >= 7
+
+
+def test_the_references_list_every_command_and_public_name():
+    def commands(command, name):
+        below = getattr(command, "commands", {})
+        return [each for own in below for each in commands(below[own], f"{name} {own}")] or [name]
+
+    listed = re.findall(r"^\| `(visgauge .+?)`", PAGES["commands.md"], re.MULTILINE)
+    assert sorted(listed) == sorted(commands(typer.main.get_command(cli.app), "visgauge"))
+    for package in (visgauge, visgauge.saliency, hpatches, visgauge.report):
+        section = PAGES["api.md"].split(f"## {package.__name__}\n")[1].split("\n## ")[0]
+        public = {name for name in package.__all__ if not inspect.ismodule(getattr(package, name))}
+        assert set(re.findall(r"`(\w+)`(?=, | \|)", section)) == public
+
+
+def test_the_citation_has_this_version():
+    assert f"\nversion: {visgauge.__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
     for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
-        assert os.path.exists(ROOT / ("" if page == "README.md" else "docs") / path)
+        assert (PATHS[page].parent / path).exists(), path
         titles = re.findall(r"^#+ (.*)", PAGES.get(Path(path).name or page, ""), re.MULTILINE)
         assert not heading or heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
