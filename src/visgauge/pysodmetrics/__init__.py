@@ -3,7 +3,7 @@
 Names, options and results are that package's, so curves run from threshold 255 down to 0. New code is better served by
 `saliency.Meter`.
 
-Example:
+Examples:
     >>> import numpy as np
     >>> import visgauge.pysodmetrics as py_sod_metrics
     >>> mae = py_sod_metrics.MAE()

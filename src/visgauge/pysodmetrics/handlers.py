@@ -137,7 +137,7 @@ class FmeasureV2(Metric):
     Args:
         metric_handlers: Handlers such as `IOUHandler`, by the names that their results are to have.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> metric = FmeasureV2({"iou": IOUHandler(with_dynamic=True, with_adaptive=False)})
         >>> metric.step(np.uint8([[0, 51, 255, 255]]), np.uint8([[0, 0, 255, 255]]))

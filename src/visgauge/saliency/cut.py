@@ -49,7 +49,7 @@ def saliency_cut(image: ImageLike, prediction: ImageLike) -> Array:
     Returns:
         A boolean mask of shape (height, width): one connected object, or nothing if the map shows none.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from visgauge import saliency
         >>> square = np.pad(np.ones((40, 40), bool), 30)

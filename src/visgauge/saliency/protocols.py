@@ -48,7 +48,7 @@ class Protocol:
         curves: The curves that a result keeps, over the thresholds 0..255.
         on_request: The other measures that can be named.
 
-    Example:
+    Examples:
         >>> from dataclasses import replace
         >>> from visgauge import saliency
         >>> raw = replace(saliency.PROTOCOLS["borji2015"], name="borji2015-unstretched", stretch="none")

@@ -67,7 +67,7 @@ def annotate(
     Raises:
         InputError: If no homography explains a pair.
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> photos = hpatches.make_sequence(demo.photo("coffee")).images[:2]
         >>> sequence, fits = hpatches.annotate(photos)

@@ -60,7 +60,7 @@ def draw_folder(
     Returns:
         The files that were written.
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> hpatches.make_sequence(demo.photo("coffee")).save("v_coffee")
         >>> built = hpatches.build("v_coffee", "patches", regions=10)
@@ -106,7 +106,7 @@ def draw_regions(sequence: ImageSequence, frames: ArrayLike, indices: Iterable[i
     Returns:
         An RGB picture, in which each level has a colour.
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> sequence = hpatches.make_sequence(demo.photo("coffee"))
         >>> hpatches.draw_regions(sequence, hpatches.extract_patches(sequence, regions=10).frames).shape
@@ -144,7 +144,7 @@ def draw_patches(stacks: PathLike | Mapping[str, ArrayLike] | ArrayLike, indices
     Returns:
         An RGB picture.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from visgauge import hpatches
         >>> hpatches.draw_patches(np.zeros((16, 2, 65, 65), np.uint8)).shape
@@ -183,7 +183,7 @@ def draw_overlay(sequence: ImageSequence, image: int) -> Array:
     Returns:
         An RGB picture of the first image's shape, but at most 1,600 pixels long.
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> hpatches.draw_overlay(hpatches.make_sequence(demo.photo("coffee")), 2).shape
         (360, 480, 3)

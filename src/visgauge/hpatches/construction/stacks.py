@@ -62,7 +62,7 @@ def extract_patches(
     Returns:
         `stacks`, of shape (16, n, 65, 65), and `frames`, of shape (16, n, 2, 3).
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> sequence = hpatches.make_sequence(demo.photo("coffee"))
         >>> hpatches.extract_patches(sequence, regions=10).stacks.shape
@@ -107,7 +107,7 @@ def build(
     Returns:
         For each sequence, its folder, its number of patches, and their median overlap at each level.
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> hpatches.make_sequence(demo.photo("coffee")).save("v_coffee")
         >>> [each.patches for each in hpatches.build("v_coffee", "patches", regions=10)]

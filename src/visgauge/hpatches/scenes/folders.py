@@ -68,7 +68,7 @@ def read_sequence(folder: PathLike) -> ImageSequence:
     Args:
         folder: Its images and homographies, in the HPatches or the Oxford layout.
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> hpatches.make_sequence(demo.photo("coffee")).save("v_coffee")
         >>> hpatches.read_sequence("v_coffee").images[0].shape

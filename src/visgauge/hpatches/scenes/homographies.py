@@ -103,7 +103,7 @@ def corner_error(estimate: Array, truth: Array, shape: tuple[int, ...]) -> float
     Returns:
         From 0 up. It is infinite if a corner is mapped to the horizon.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from visgauge import hpatches
         >>> round(hpatches.corner_error(np.diag([1.01, 1, 1]), np.eye(3), (100, 200)), 3)

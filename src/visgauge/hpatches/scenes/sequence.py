@@ -21,7 +21,7 @@ class ImageSequence:
         images: Each of shape (height, width) or (height, width, 3). They may differ in size.
         homographies: Each of shape (3, 3). Number k maps pixels (x, y, 1) of the first image into `images[k + 1]`.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from visgauge import demo, hpatches
         >>> photo = demo.photo("coffee")

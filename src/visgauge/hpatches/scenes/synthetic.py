@@ -27,7 +27,7 @@ def make_sequence(photo: PathLike | ArrayLike, change: str = "viewpoint", *, see
             and backs away. Under "illumination" the exposure, gamma, colour and direction of the light change.
         seed: Decides the movements, the light and the noise.
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> sequence = hpatches.make_sequence(demo.photo("coffee"), "illumination")
         >>> len(sequence.images), len(sequence.homographies)

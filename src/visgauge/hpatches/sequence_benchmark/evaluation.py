@@ -74,7 +74,7 @@ def evaluate_sequences(
     Raises:
         InputError: If a file, an option or what a function returns cannot be scored, or is implausible.
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> hpatches.make_sequence(demo.photo("coffee")).save("v_coffee")
         >>> result = hpatches.evaluate_sequences("v_coffee", "orb", protocol="loftr")
@@ -161,7 +161,7 @@ def match_pair(
     Returns:
         For each method, the two images as it saw them, its points in each, of shape (n, 2), and their errors (n,).
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> hpatches.make_sequence(demo.photo("coffee")).save("v_coffee")
         >>> [pair] = hpatches.match_pair("v_coffee", 2, "orb")

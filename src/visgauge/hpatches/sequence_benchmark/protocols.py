@@ -142,7 +142,7 @@ class SequenceProtocol:
     Raises:
         InputError: If the settings cannot give a score.
 
-    Example:
+    Examples:
         >>> from dataclasses import replace
         >>> from visgauge import hpatches
         >>> strict = replace(hpatches.SEQUENCE_PROTOCOLS["d2net"], name="strict", measures={"mma": (0.5, 1)})

@@ -69,7 +69,7 @@ def evaluate(
     Raises:
         InputError: If the input cannot be scored. The message names the file and the cause.
 
-    Example:
+    Examples:
         >>> import os, numpy as np
         >>> from visgauge import saliency
         >>> for folder, pixels in {"masks": [[0, 0, 255, 255]], "ours": [[0, 255, 255, 255]]}.items():

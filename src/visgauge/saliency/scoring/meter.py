@@ -55,7 +55,7 @@ def score(
     Returns:
         The scores, by measure. One that is undefined, such as the AUC of an empty mask, is absent.
 
-    Example:
+    Examples:
         >>> from visgauge import saliency
         >>> saliency.score([[0.0, 1.0, 1.0, 1.0]], [[0, 0, 1, 1]], measures="mae,auc")
         {'mae': 0.25, 'auc': 0.75}
@@ -78,7 +78,7 @@ class Meter:
         as_is: Give no warning about implausible input, such as inverted maps. The result records it.
         local: In distributed training, give no warning that the scores are of this process's images alone.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> from visgauge import saliency
         >>> masks = np.tri(8)[None].repeat(4, axis=0)

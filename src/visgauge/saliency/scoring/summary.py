@@ -107,7 +107,7 @@ def subset(
     Returns:
         A result of that one dataset, averaged as the whole was.
 
-    Example:
+    Examples:
         >>> from visgauge import saliency
         >>> meter = saliency.Meter(measures="mae")
         >>> meter.update([[[0.0, 1.0]], [[1.0, 0.0]]], [[[0, 1]], [[0, 1]]], ids=["right", "wrong"])
