@@ -35,17 +35,19 @@ def videos():
         yield from (f"maps/{method}/DAVSOD/video{video}/{frame:05}.png" for method in METHODS[:4])
 
 
+def clips():
+    for video, frame in product(range(2500), range(20)):
+        yield from (f"gt/VOS/clip{video}/GT/{frame}.png", f"maps/Net/VOS/clip{video}/{frame}.png")
+
+
+IN_GROUPS = ("gt/{dataset}/{group}/GT/{image}.png", "maps/{method}/{dataset}/{group}/{image}.png", "videos")
 # Each layout, the masks' and maps' patterns, and the average.
 CASES = {
     "19 methods on 5 datasets": (datasets, "gt/{dataset}/{image}.png", "maps/{method}/{dataset}/{image}.png", None),
     "One method, 50,000 images": (one_method, "gt/{image}.png", "maps/{image}.png", None),
     "18 methods in one folder": (one_folder, "gt/{image}.png", "maps/{image}_{method}.png", None),
-    "4 methods on 250 videos": (
-        videos,
-        "gt/{dataset}/{group}/GT/{image}.png",
-        "maps/{method}/{dataset}/{group}/{image}.png",
-        "videos",
-    ),
+    "4 methods on 250 videos": (videos, *IN_GROUPS),
+    "One method on 2,500 videos": (clips, *IN_GROUPS),
 }
 
 

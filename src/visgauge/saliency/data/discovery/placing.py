@@ -117,8 +117,9 @@ def _says_only_maps(name: str) -> bool:
 
 
 def place(root: Path, folder: Path, indices: Sequence[Index], spellings: Spellings) -> Placed:
+    """Read the path of a folder that was reached by going down from `root`."""
     parts = absolute(folder).parts
-    placed = Placed(root, folder, parts, len(absolute(root).parts) - 1, list(indices))
+    placed = Placed(root, folder, parts, len(parts) - len(folder.parts) + len(root.parts) - 1, list(indices))
     groups = {placed.group_level(index) for index in indices}
     levels = [level for level in range(len(parts) - 1, 0, -1) if level not in groups]
     near = [level for level in levels if not meaning(parts[level]).split][: _LEVELS_ABOVE + 1]

@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ class Search:
     notes: list[str] = field(default_factory=list)
     left_over: list[str] = field(default_factory=list)
     _roots: dict[Path, Role] = field(default_factory=dict)
+    _whole: Callable[[Path], Path] = field(default_factory=lambda: cache(absolute))
     # These three are by whole path.
     _uses: dict[Path, _Use] = field(default_factory=dict)
     _masks: dict[Path, set[str]] = field(default_factory=dict)
@@ -47,7 +49,7 @@ class Search:
 
     def use(self, match: Match, files: Sequence[str], role: Role) -> None:
         """Record that some files of a match were used. The masks must come first."""
-        folder = absolute(match.folder)
+        folder = self._whole(match.folder)
         self._uses.setdefault(folder, _Use(match.base, role, set())).files.update(files)
         if role is Role.MASKS:
             self._masks.setdefault(folder, set()).update(files)
@@ -56,14 +58,14 @@ class Search:
             folder = folder.parent
 
     def holds_masks(self, folder: Path) -> bool:
-        return absolute(folder) in self._masks
+        return self._whole(folder) in self._masks
 
     def leads_to_masks(self, folder: Path) -> bool:
-        return self._on_the_way.get(absolute(folder)) is Role.MASKS
+        return self._on_the_way.get(self._whole(folder)) is Role.MASKS
 
     def not_masks(self, folder: Path) -> list[tuple[str, str]]:
         """Each picture in a folder that is not a mask, without its extension and with it."""
-        content, masks = self.tree[folder], self._masks.get(absolute(folder), set())
+        content, masks = self.tree[folder], self._masks.get(self._whole(folder), set())
         return [pair for pair in zip(content.stems, content.files, strict=True) if pair[1] not in masks]
 
     def maps_in(self, folder: Path) -> list[tuple[str, str]]:

@@ -100,7 +100,8 @@ def owner_of(base: Path, root: Path, role: Role) -> Owner:
 def layouts(tree: Tree, root: Path, role: Role, *, in_groups: bool) -> list[Layout]:
     """The datasets under a folder. `in_groups` says that the innermost folders are groups, where they can be."""
     ways = walk(tree, root, role, in_groups=in_groups)
-    levels = [_naming_levels(absolute(root).name, way) for way in ways]
+    name = absolute(root).name
+    levels = [_naming_levels(name, way) for way in ways]
     siblings = defaultdict(list)
     for way, own in zip(ways, levels, strict=True):
         if own:
@@ -156,7 +157,7 @@ def walk(tree: Tree, folder: Path, role: Role, *, in_groups: bool, way: Way = ()
     content = tree[folder]
     if not content.folders or len(way) == MOST_LEVELS:
         return [way] if content.files else []
-    name = absolute(folder).name
+    name = way[-1].name if way else absolute(folder).name
     steps = _steps(content.folders, role, may_be_groups=in_groups or any(step.meaning.role is role for step in way))
     named = [step for step in steps if step.meaning.role is role and _is_part_of(step, name)]
     if not named and role is Role.MASKS:
