@@ -248,21 +248,20 @@ def _descend(
 
 def _files(tree: Tree, empty: Match, stem: str, suffixes: tuple[str, ...], known: Known) -> Iterable[Match]:
     content, pieces = tree[empty.folder], _pieces(stem)
-    named: Iterable[tuple[str, str]] = zip(content.stems, content.files, strict=True)
     if _fields(stem) == ["image"] and "image" not in empty.fields:
+        if stem == "{image}" and all(suffix.lower() in suffixes for suffix in content.suffixes):
+            # The usual case: every picture fits.
+            return [empty._replace(images=content.stems, files=content.files)] if content.files else []
         head, tail = (_literal(side) for side in stem.split("{image}"))
         named = [
             (name, file)
-            for name, file in named
-            if name.endswith(tail)
-            and name.startswith(head)
-            and len(name) > len(head) + len(tail)
-            and file.lower().endswith(suffixes)
+            for name, file in content.ending_in(tail)
+            if name.startswith(head) and len(name) > len(head) + len(tail) and file.lower().endswith(suffixes)
         ]
         images = [name[len(head) : len(name) - len(tail)] for name, _ in named]
         return [empty._replace(images=images, files=[file for _, file in named])] if named else []
     matches: dict[tuple[str, ...], Match] = {}
-    for name, file in named:
+    for name, file in zip(content.stems, content.files, strict=True):
         if not file.lower().endswith(suffixes) or (fields := _best_cut(pieces, name, empty.fields, known)) is None:
             continue
         others = fields.copy()

@@ -1,8 +1,10 @@
 """The pictures in a tree of folders, each of which is listed once however often a search returns to it."""
 
 import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from visgauge._files.images import SUFFIXES
 from visgauge._files.paths import listing
@@ -15,13 +17,27 @@ _UNREADABLE = (
 )
 
 
-class Content(NamedTuple):
+@dataclass
+class Content:
     """A folder's pictures; their names without the extension; its subfolders; and what else may hold pictures."""
 
     files: list[str]
     stems: list[str]
     folders: list[str]
     unreadable: list[str]
+    _endings: dict[int, dict[str, list[int]]] = field(default_factory=dict)
+
+    def ending_in(self, tail: str) -> list[tuple[str, str]]:
+        """The pictures whose stems end so, as stem and file. A folder of many methods is asked for many tails."""
+        if len(tail) not in self._endings:
+            positions = self._endings[len(tail)] = defaultdict(list)
+            for position, stem in enumerate(self.stems):
+                positions[stem[len(stem) - len(tail) :]].append(position)
+        return [(self.stems[position], self.files[position]) for position in self._endings[len(tail)][tail]]
+
+    @cached_property
+    def suffixes(self) -> set[str]:
+        return {file[file.rfind(".") :] for file in self.files}
 
 
 class Tree(dict[Path, Content]):

@@ -228,8 +228,7 @@ def _by_dataset(found: Sequence[Layout]) -> list[list[Layout]]:
 def _guessed(search: Search, layout: Layout) -> Pattern:
     if layout.inner == (ANNOTATIONS,):
         return Pattern(os.path.join(escaped(layout.base), "{image}", ANNOTATIONS))
-    files = (file for folder in layout.folders.values() for file in search.tree[folder].files)
-    suffix = common_suffix(files)
+    suffix = common_suffix(each for folder in layout.folders.values() for each in search.tree[folder].suffixes)
     return layout.pattern(layout.masks_among_photos(search.tree) or Naming(suffix=suffix))
 
 

@@ -38,7 +38,6 @@ _FLAT = re.compile(
 _EDITION = re.compile(r"[-_ ](te|test\w*|v\d+)$|(?<=davis)[-_ ]?(20)?1[67]$", re.IGNORECASE)
 
 
-@lru_cache(2**16)
 def _letters(name: str) -> str:
     return re.sub(r"[-_ .]", "", unicodedata.normalize("NFC", name).casefold())
 
@@ -48,12 +47,14 @@ def usual_name(name: str) -> str:
     return _ARCHIVES.get(_letters(name), name)
 
 
+@lru_cache(2**16)
 def key(name: str) -> str:
     """The same for two spellings that differ in letter case or punctuation, or as an archive's does."""
     letters = _letters(usual_name(name))
     return _SHORT_FORMS.get(letters, letters)
 
 
+@lru_cache(2**16)
 def is_published(name: str) -> bool:
     return has_groups(name) or any(_FLAT.fullmatch(key(each)) for each in (name, _EDITION.sub("", name)))
 

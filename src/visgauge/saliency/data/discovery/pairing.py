@@ -122,7 +122,7 @@ def _marked_masks(contents: Sequence[Content], *, only_jpegs: bool) -> Naming | 
 
 
 def _twin_masks(contents: Sequence[Content], least_share: float) -> Naming | None:
-    if common_suffix(file for content in contents for file in content.files) != ANY_SUFFIX:
+    if common_suffix(suffix for content in contents for suffix in content.suffixes) != ANY_SUFFIX:
         return None
     photos, masks = set(), {}
     for index, content in enumerate(contents):

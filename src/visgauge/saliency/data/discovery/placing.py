@@ -236,10 +236,12 @@ def _likeliest(found: list[Index], placed: Placed, name: str) -> list[Index]:
     """Of datasets with one name, those of the path's split, whose own paths have most in common with it."""
     splits = {meaning(part).split for part in placed.parts[placed.root_level :]} - {""}
     found = [index for index in found if not splits or not index.owner.split or index.owner.split in splits]
+    if len(found) <= 1:
+        return found
     keys = {names.key(part) for part in placed.parts}
 
     def likeness(index: Index) -> tuple[int, bool, bool]:
         return len(keys & index.context), index.dataset.name == name, index.owner.split in ("", TEST)
 
-    best = max(map(likeness, found), default=None)
+    best = max(map(likeness, found))
     return [index for index in found if likeness(index) == best]
