@@ -74,7 +74,7 @@ def analyze(
         An entry for each dataset. It has the means as scores, each image's values in `per_item`, and as curves the
         histograms and the `average_annotation` map, of shape (100, 100).
 
-    Example:
+    Examples:
         >>> from pathlib import Path
         >>> from visgauge.demo import scenes
         >>> masks, _ = scenes.write(Path("demo"))

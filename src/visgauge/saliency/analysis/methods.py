@@ -37,7 +37,7 @@ def rank(result: Result) -> Result:
         ranks" the sum, and a subset named after each dataset the rank there. A measure that some entry lacks has no
         ranks, and a note says so.
 
-    Example:
+    Examples:
         >>> from visgauge import merge, saliency
         >>> good, bad = saliency.Meter(measures="mae"), saliency.Meter(measures="mae")
         >>> good.update([[[0.0, 1.0]]], [[[0, 1]]])
@@ -95,7 +95,7 @@ def breakdown(result: Result, analysis: Result) -> Result:
         The same entries, with a subset for each third, "centred", and "off-centre" for a centre distance above 0.247.
         Images without an object are in none of those; they get "background-only", with the MAE of the unstretched maps.
 
-    Example:
+    Examples:
         >>> from pathlib import Path
         >>> from visgauge import saliency
         >>> from visgauge.demo import scenes
@@ -194,7 +194,7 @@ def extremes(result: Result, count: int = 3) -> Result:
         The same entries. `per_item["image_f"]` has every image's mean F, in the order of the dataset's `items`, and
         NaN where there is no object. The extremes are scores of that measure, labelled as in "hardest 1: 0042".
 
-    Example:
+    Examples:
         >>> from visgauge import saliency
         >>> meter = saliency.Meter(measures="mae")
         >>> meter.update([[[0.0, 1.0]], [[1.0, 0.0]]], [[[0, 1]], [[0, 1]]], ids=["right", "wrong"])

@@ -50,7 +50,7 @@ def find(
     Returns:
         What was found. Printed, it is what `--dry-run` shows.
 
-    Example:
+    Examples:
         >>> from pathlib import Path
         >>> from visgauge.demo import scenes
         >>> masks, maps = scenes.write(Path("demo"))
