@@ -34,9 +34,11 @@ def rank_sorted(positives: Array, negatives: Array) -> Ranking:
 
 def rank_list(distances: Array, is_positive: Array, ties: Ties) -> Ranking:
     """Rank one list by rising distance. "listed" ties keep the order of the list."""
-    order = np.argsort(distances, kind="stable")
-    keys = np.arange(len(order), dtype=np.float64) if ties == "listed" else distances[order]
-    return rank_sorted(keys[is_positive[order]], keys[~is_positive[order]])
+    if ties == "listed":
+        in_order = is_positive[np.argsort(distances, kind="stable")]
+        places = np.arange(len(in_order), dtype=np.float64)
+        return rank_sorted(places[in_order], places[~in_order])
+    return rank_sorted(np.sort(distances[is_positive]), np.sort(distances[~is_positive]))
 
 
 def precision_sum(ranking: Ranking, integration: Integration, ties: Ties) -> Array:
