@@ -131,7 +131,7 @@ def test_a_damaged_stack_is_named(tmp_path, damage, message):
 
 
 def test_a_value_after_a_trailing_separator_is_not_dropped(tmp_path):
-    with pytest.raises(InputError, match=r"ref.csv: row 70 has a value in column 13"):
+    with pytest.raises(InputError, match=r"ref.csv: row 70 has 13 columns, but the first has 12"):
         evaluate_text(tmp_path, lambda text: text.replace("\n", ",\n").rstrip() + "5")
 
 

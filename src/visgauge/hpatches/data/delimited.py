@@ -40,67 +40,63 @@ def sniff(content: bytes) -> Text:
     # Blanks beside a comma are padding, not separators.
     unpadded = re.sub(r"\s+,\s*|,\s+", ",", line.strip())
     separator = next((each for each in ";\t," if each in unpadded), None)
-    if separator is None or (separator == "\t" and line.rstrip(" ").endswith("\t")):
+    if separator is None:
         return Text(b"\n".join(b"\t".join(row.split()) for row in content.splitlines()), "\t", line.split())
-    return Text(content, separator, _cells(line, separator))
+    trimmed = line.rstrip(_BLANK.decode())
+    if separator in line[len(trimmed) :]:
+        content = _trimmed(content)
+    return Text(content, separator, _cells(trimmed, separator))
 
 
 def parse(text: Text, types: Mapping[int, pyarrow.DataType], *, has_header: bool) -> pyarrow.Table:
-    """Read the columns at the given positions. Blank rows are skipped; a ragged row or an empty cell is an error.
-
-    A column of the null type must be empty, and is dropped.
-    """
-    names = [str(position) for position in range(len(text.first_row))]
-    wanted = {names[position]: kind for position, kind in types.items()}
-    block_size = min(max(_BLOCK_SIZE, _ROWS_IN_BLOCK * sum(map(len, text.first_row))), _LARGEST_BLOCK)
-    # Arrow is a tenth faster when it need not look for quotes.
-    quote = '"' if b'"' in text.content else False
+    """Read the columns at the given positions. Blank rows are skipped; a ragged row or an empty cell is an error."""
     try:
-        table = csv.read_csv(
-            pyarrow.py_buffer(text.content),
-            csv.ReadOptions(use_threads=False, block_size=block_size, column_names=names, skip_rows=has_header),
-            csv.ParseOptions(delimiter=text.separator, quote_char=quote, invalid_row_handler=_skip_if_blank),
-            csv.ConvertOptions(
-                column_types=wanted, include_columns=list(wanted), null_values=["", " "], strings_can_be_null=True
-            ),
-        )
+        table = _read(text, types, has_header)
     except pyarrow.ArrowInvalid as error:
+        # Arrow skips only rows that are quite empty, and looking for the others first would slow every file.
+        if (trimmed := _trimmed(text.content)) != text.content:
+            return parse(text._replace(content=trimmed), types, has_header=has_header)
         raise InputError(_first_fault(text, types, has_header) or f"cannot be read ({str(error)[:200]})") from None
-    if empty := [name for name, kind in wanted.items() if pyarrow.types.is_null(kind)]:
-        table = table.drop_columns(empty)
-    if any(column.null_count for column in table.columns):
-        if fault := _first_fault(text, types, has_header):
-            raise InputError(fault)
-        table = table.drop_null()
     if not len(table):
         raise InputError("has no rows")
     return table
+
+
+def _read(text: Text, types: Mapping[int, pyarrow.DataType], has_header: bool) -> pyarrow.Table:
+    names = list(map(str, range(len(text.first_row))))
+    wanted = {names[position]: kind for position, kind in types.items()}
+    block_size = min(max(_BLOCK_SIZE, _ROWS_IN_BLOCK * sum(map(len, text.first_row))), _LARGEST_BLOCK)
+    return csv.read_csv(
+        pyarrow.py_buffer(text.content),
+        csv.ReadOptions(use_threads=False, block_size=block_size, column_names=names, skip_rows=has_header),
+        # Arrow is a tenth faster when it need not look for quotes.
+        csv.ParseOptions(delimiter=text.separator, quote_char='"' if b'"' in text.content else False),
+        csv.ConvertOptions(column_types=wanted, include_columns=list(wanted), null_values=[]),
+    )
+
+
+def _trimmed(content: bytes) -> bytes:
+    """Without the blanks and separators at the end of each row."""
+    return b"".join(line.rstrip(_BLANK) + b"\n" for line in content.splitlines())
 
 
 def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip(' \t"') for cell in line.split(separator)]
 
 
-def _skip_if_blank(row: csv.InvalidRow) -> str:
-    return "error" if row.text.encode().strip(_BLANK) else "skip"
-
-
 def _first_fault(text: Text, types: Mapping[int, pyarrow.DataType], has_header: bool) -> str | None:
     """Look for what Arrow refused. This is slow, but it can say where the fault is, and what."""
     for row, line in enumerate(text.content.splitlines(), 1):
-        if (has_header and row == 1) or not line.strip(_BLANK + b'"'):
+        if (has_header and row == 1) or not line:
             continue
         cells = _cells(line.decode(errors="replace"), text.separator)
         if len(cells) != len(text.first_row):
             return f"row {row} has {len(cells)} columns, but the first has {len(text.first_row)}"
         for column, kind in types.items():
             cell = cells[column]
-            if pyarrow.types.is_null(kind):
-                if cell:
-                    return f"row {row} has a value in column {column + 1}, but the first row has none there"
-            elif not cell:
+            if not cell:
                 return f"row {row}, column {column + 1} is empty"
-            elif cause := _cell_fault(cell, kind):
+            if cause := _cell_fault(cell, kind):
                 return f"row {row}, column {column + 1}: {cell[:40]!r} {cause}"
     return None
 

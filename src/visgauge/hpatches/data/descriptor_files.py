@@ -64,19 +64,18 @@ def read_stack(path: Path) -> Array:
     if path.suffix.lower() == ".npy":
         return read_npy(str(path), lambda shape: check_width(math.prod(shape[1:])))
     text = delimited.sniff(path.read_bytes())
-    # A separator at the end of each row adds no column.
-    cells = text.first_row if text.first_row[-1] else text.first_row[:-1]
+    cells = text.first_row
     check_width(len(cells))
     _check_first_row(cells)
-    if all(cell.isdecimal() and len(cell) <= _DIGITS_OF_BYTE for cell in cells):
+    if "".join(cells).isdecimal() and max(map(len, cells)) <= _DIGITS_OF_BYTE:
         # Bytes, as SIFT and binary descriptors are, parse a quarter faster than doubles.
         with suppress(InputError):
-            return _numbers(text, len(cells), pyarrow.uint8())
-    numbers = _numbers(text, len(cells), pyarrow.float64())
+            return _numbers(text, pyarrow.uint8())
+    numbers = _numbers(text, pyarrow.float64())
     if all(cell.lstrip("-").isdecimal() for cell in cells) and np.abs(numbers).max() > _LARGEST_EXACT:
         # Doubles would lose the last bits of 64-bit words.
         with suppress(InputError):
-            return _numbers(text, len(cells), pyarrow.int64() if numbers.min() < 0 else pyarrow.uint64())
+            return _numbers(text, pyarrow.int64() if numbers.min() < 0 else pyarrow.uint64())
     return numbers
 
 
@@ -121,7 +120,7 @@ def _any_padded(cells: list[str]) -> bool:
     return bool(re.search(r",0\d", ",".join(["", *cells])))
 
 
-def _numbers(text: delimited.Text, width: int, kind: pyarrow.DataType) -> Array:
-    types = dict.fromkeys(range(width), kind) | dict.fromkeys(range(width, len(text.first_row)), pyarrow.null())
+def _numbers(text: delimited.Text, kind: pyarrow.DataType) -> Array:
+    types = dict.fromkeys(range(len(text.first_row)), kind)
     [columns] = delimited.parse(text, types, has_header=False).combine_chunks().to_batches()
     return np.asarray(columns.to_tensor(row_major=False))
