@@ -134,7 +134,7 @@ class Triplets(_Sampler):
         cache: A folder for decoded patches, which are then memory-mapped. Without it, they are held in memory.
         workers: How many cores decode the patches. Default: all.
 
-    Example:
+    Examples:
         >>> patches = {"v_wall": np.zeros((16, 10, 65, 65), np.uint8)}
         >>> anchor, positive, negative = Triplets(patches, Split("mine", test=[], train=["v_wall"]), side=32)[0]
         >>> anchor.shape
@@ -154,7 +154,7 @@ class Pairs(_Sampler):
         positives: The share of matching pairs.
         **options: The other options of `Triplets`.
 
-    Example:
+    Examples:
         >>> patches = {"v_wall": np.zeros((16, 10, 65, 65), np.uint8)}
         >>> first, second, label = Pairs(patches, Split("mine", test=[], train=["v_wall"]), positives=1)[0]
         >>> first.shape, label

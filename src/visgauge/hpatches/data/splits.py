@@ -19,7 +19,7 @@ class Split:
         train: The sequences for fitting a normalisation, and for `Pairs` and `Triplets`.
         checksums: The git blob id of each official task list. It is empty for any other split.
 
-    Example:
+    Examples:
         >>> Split("mine", test=["i_one", "v_two"], train=["v_three"])
         Split(name='mine', test=('i_one', 'v_two'), train=('v_three',))
     """

@@ -47,7 +47,7 @@ class TaskLists:
         altered: The lists that differ from the official ones of this split.
         is_generated: Whether Visgauge draws them. `lists` is empty until the numbers of patches are known.
 
-    Example:
+    Examples:
         >>> split = Split("mine", test=("i_one", "v_two"))
         >>> TaskLists(split, {"retr_queries": np.array([[0, 5]]), "retr_distractors": np.array([[1, 7]])}).sequences
         ['i_one', 'v_two']
@@ -121,7 +121,7 @@ def read_task_lists(
         tasks: Some of "verification", "matching" and "retrieval". Default: all.
         workers: How many cores to use. Default: all.
 
-    Example:
+    Examples:
         >>> Path("tasks").mkdir()
         >>> _ = Path("tasks/retr_queries_split-mine.csv").write_text("s,idx\\ni_one,5")
         >>> _ = Path("tasks/retr_distractors_split-mine.csv").write_text("s,idx\\nv_two,7")

@@ -50,7 +50,7 @@ def load_descriptor(
         device: Where a network runs. The built-in ones take a GPU if there is one, and yours stays where it is.
         batch_size: The most patches in one call of a network or of your function.
 
-    Example:
+    Examples:
         >>> load_descriptor("orb").distance
         'hamming'
     """

@@ -34,7 +34,7 @@ class Descriptor:
         batch_size: The most patches in one call.
         made_of: Lists digests of its code and weights.
 
-    Example:
+    Examples:
         >>> corner = Descriptor("corner", lambda patches: patches[:, 0, :4], distance="l1")
         >>> corner.rows(np.zeros((3, 65, 65), np.uint8)).shape
         (3, 4)

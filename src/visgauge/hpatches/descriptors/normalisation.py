@@ -27,7 +27,7 @@ class Normalisation:
         power: Above 0 and at most 1.
         l2: Whether to end with unit length.
 
-    Example:
+    Examples:
         >>> print(Normalisation("zca", clip=0.25))
         zca clip 0.25, power 0.5, unit length
     """

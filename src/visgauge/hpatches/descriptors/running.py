@@ -66,7 +66,7 @@ def describe(
     Returns:
         An array of shape (n, width). Binary built-ins give packed bytes.
 
-    Example:
+    Examples:
         >>> describe(np.zeros((3, 65, 65), np.uint8), "sift").shape
         (3, 128)
     """
@@ -114,7 +114,7 @@ def describe_folder(
         scheduler: The address of a Dask cluster.
         progress: Whether to show a progress bar.
 
-    Example:
+    Examples:
         >>> from visgauge import demo, hpatches
         >>> _ = hpatches.make_sequence(demo.photo("coffee")).save("sequences/v_coffee")
         >>> _ = hpatches.build("sequences", "patches", regions=20)

@@ -74,7 +74,7 @@ def evaluate(
         scheduler: The address of a Dask cluster, on which each method is one task.
         progress: Whether to show a progress bar.
 
-    Example:
+    Examples:
         >>> random = np.random.default_rng(0)
         >>> rows = {name: random.normal(size=(99, 8)) + np.zeros((16, 1, 1)) for name in ("i_one", "v_two")}
         >>> evaluate({"perfect": rows}, split="all").scores()["matching_map"]

@@ -36,7 +36,7 @@ class Protocol:
         retrieval_ties: The same as for verification.
         matching_mean_of: Matching's headline is the mean of the two kinds of "changes", or of all image "pairs".
 
-    Example:
+    Examples:
         >>> from dataclasses import replace
         >>> mine = replace(PROTOCOLS["paper"], name="mine", integration="trapezoid")
         >>> average_precision([-1, 1], protocol=mine)
@@ -99,7 +99,7 @@ def average_precision(
         protocol: "paper" integrates by steps and treats equal distances as one threshold. "official-python"
             integrates by trapezoids and keeps ties in the order given. A `Protocol` orders ties as in its matching.
 
-    Example:
+    Examples:
         >>> average_precision([1, -1, -1, 1], distances=[0.1, 0.2, 0.3, 0.4])
         0.75
     """
