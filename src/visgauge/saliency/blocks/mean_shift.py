@@ -28,7 +28,12 @@ _DONE = 2
 
 def mean_shift_regions(photo: Array) -> Array:
     """With the 2015 benchmark's settings. It hands EDISON 8-bit Lab, which that takes for RGB and turns into Luv."""
-    luv = cv2.cvtColor(cv2.cvtColor(photo, cv2.COLOR_RGB2Lab) / np.float32(255), cv2.COLOR_LRGB2Luv)
+    return segmented(cv2.cvtColor(photo, cv2.COLOR_RGB2Lab))
+
+
+def segmented(image: Array) -> Array:
+    """The labels of an 8-bit RGB image."""
+    luv = cv2.cvtColor(image / np.float32(255), cv2.COLOR_LRGB2Luv)
     modes = np.empty_like(luv)
     _seek_modes(np.ascontiguousarray(luv.transpose(2, 0, 1)) / np.float32(_RANGE), modes)
     pixels = np.arange(luv.size // 3, dtype=np.int32).reshape(luv.shape[:2])

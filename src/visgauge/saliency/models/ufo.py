@@ -11,7 +11,7 @@ from visgauge.arrays import Array
 from visgauge.saliency.blocks.filters import gradient_magnitude, separable
 from visgauge.saliency.blocks.graphs import evened, nearby_contrast
 from visgauge.saliency.blocks.maps import stretched
-from visgauge.saliency.blocks.mean_shift import mean_shift_regions
+from visgauge.saliency.blocks.mean_shift import segmented
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.blocks.regions import Regions
 from visgauge.saliency.blocks.windows import sampled
@@ -23,7 +23,7 @@ _COLOUR_SIGMA = 10
 
 
 def saliency(picture: Picture, learned: Mapping[str, Array]) -> Array:
-    regions = Regions(mean_shift_regions(picture.pixels))
+    regions = Regions(segmented(picture.pixels))
     lab = regions.means(picture.lab())
     centrality = np.exp(-9 * ((regions.positions - 0.5) ** 2).sum(axis=1))
     uniqueness = stretched(centrality * nearby_contrast(lab, regions.positions, regions.areas, 0.4))
