@@ -96,7 +96,7 @@ MODELS = {
         Model("SWD", "salient object", "Duan, Wu, Miao, Qing, Fu; CVPR 2011", CHECKED, 1.0),
         Model("HDCT", "salient object", "Kim, Han, Tai, Kim; CVPR 2014", RETRAINED, arrays="HDCT"),
         Model("LMLC", "salient object", "Xie, Lu, Yang; IEEE TIP 2013", UNCHECKED),
-        Model("HS", "salient object", "Yan, Xu, Shi, Jia; CVPR 2013", RECONSTRUCTED, 0.87),
+        Model("HS", "salient object", "Yan, Xu, Shi, Jia; CVPR 2013", RECONSTRUCTED, 0.88),
         Model("CHM", "salient object", "Li, Li, Shen, Dick, van den Hengel; ICCV 2013", RECONSTRUCTED),
         Model("UFO", "salient object", "Jiang, Ling, Yu, Peng; ICCV 2013", RECONSTRUCTED, arrays="OBJ"),
         Model("SVO", "salient object", "Chang, Liu, Chen, Lai; ICCV 2011", RECONSTRUCTED, arrays="OBJ"),

@@ -28,8 +28,9 @@ _REACH = 0.04
 _LAYERS = (_Layer(0, 5, 0.5), _Layer(10, 17, 2), _Layer(19, 33, 4))
 _CENTRE_FALL = 6
 _AGREEMENT = 12
-_COMPRESSION = 0.7
 _COLOUR_SIGMA = 7
+# The power that evens out contrasts while the layers are combined. The map undoes it.
+_COMPRESSION = 0.7
 
 
 def saliency(picture: Picture) -> Array:
@@ -44,7 +45,8 @@ def saliency(picture: Picture) -> Array:
         segmentations.append(regions)
     cues = [_cue(regions, luv, layer.side) for regions, layer in zip(segmentations, _LAYERS, strict=True)]
     parents = [np.rint(fine.means(coarse.labels)).astype(int) for fine, coarse in pairwise(segmentations)]
-    return resized(segmentations[0].painted(stretched(agreed(cues, parents))), picture.shape, "bilinear")
+    values = stretched(agreed(cues, parents)) ** (1 / _COMPRESSION)
+    return resized(segmentations[0].painted(values), picture.shape, "bilinear")
 
 
 def _cue(regions: Regions, luv: Array, side: int) -> Array:
