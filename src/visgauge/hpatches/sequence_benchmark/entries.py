@@ -10,6 +10,7 @@ from visgauge.hpatches.sequence_benchmark.measures import each_measure
 from visgauge.hpatches.sequence_benchmark.methods.method import Method
 from visgauge.hpatches.sequence_benchmark.options import Options
 from visgauge.hpatches.sequence_benchmark.pairs import Record
+from visgauge.hpatches.sequence_benchmark.summary import TUNED
 from visgauge.results import Entry
 
 
@@ -71,7 +72,7 @@ def _details(method: Method, options: Options, budget: int | None, threshold: fl
     if options.estimator:
         details["estimator"] = f"{options.estimator} {threshold:g} px" if options.has_threshold else options.estimator
     if options.is_tuned:
-        details["threshold"] = f"{threshold:g} px, tuned on the test pairs"
+        details["threshold"] = f"{threshold:g} px, {TUNED}"
     elif options.thresholds != (options.usual_threshold,):
         details["threshold"] = f"{threshold:g} px"
     if options.repeats > 1:

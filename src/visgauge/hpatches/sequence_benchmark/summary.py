@@ -13,6 +13,8 @@ from visgauge.hpatches.sequence_benchmark.protocols import DEFINITION, SEQUENCE_
 from visgauge.results import DEVIATION, Dataset, Entry, Groups, Result, Score
 
 BENCHMARK = "hpatches-sequences"
+# How an entry's `details["threshold"]` ends if the threshold was chosen on the pairs that were scored.
+TUNED = "tuned on the test pairs"
 # The details of an entry that was scored under definition 1.
 _EARLIER = {"definition": "earlier"}
 
