@@ -145,13 +145,31 @@ def test_the_gallery_compiles_in_two_columns(tmp_path):
     assert min(compiled(tmp_path, *made, packages="booktabs,xcolor")) >= 7
 
 
-def test_the_references_list_every_command_and_public_name():
-    def commands(command, name):
-        below = getattr(command, "commands", {})
-        return [each for own in below for each in commands(below[own], f"{name} {own}")] or [name]
+def commands(command=None, name="visgauge"):
+    """Each command, by its full name."""
+    command = command or typer.main.get_command(cli.app)
+    below = getattr(command, "commands", {})
+    return {key: each for own in below for key, each in commands(below[own], f"{name} {own}").items()} or {
+        name: command
+    }
 
+
+def test_the_commands_and_options_that_the_pages_show_exist():
+    options = {
+        name: {"--help"} | {option for each in command.params for option in (*each.opts, *each.secondary_opts)}
+        for name, command in commands().items()
+    }
+    text = "\n".join(PAGES.values()).replace("\\\n", "")
+    lines = re.findall(r"(?:^ *(?:\$ )?|`)(visgauge [a-z][^`\n]*)", text, re.MULTILINE)
+    assert len(lines) > len(options)
+    for line in lines:
+        [name] = [name for name in options if line.startswith(name)]
+        assert set(re.findall(r"--[\w-]+", line)) <= options[name], line
+
+
+def test_the_references_list_every_command_and_public_name():
     listed = re.findall(r"^\| `(visgauge .+?)`", PAGES["commands.md"], re.MULTILINE)
-    assert sorted(listed) == sorted(commands(typer.main.get_command(cli.app), "visgauge"))
+    assert sorted(listed) == sorted(commands())
     for package in (visgauge, visgauge.saliency, hpatches, visgauge.report):
         section = PAGES["api.md"].split(f"## {package.__name__}\n")[1].split("\n## ")[0]
         public = {name for name in package.__all__ if not inspect.ismodule(getattr(package, name))}
