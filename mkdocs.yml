@@ -20,6 +20,8 @@ theme:
   font: false
   features: [navigation.sections, navigation.footer, content.code.copy]
 
+extra_css: [style.css]
+
 plugins:
   - search
   - mkdocstrings:
@@ -38,7 +40,6 @@ plugins:
             docstring_options: { returns_multiple_items: false, returns_named_value: false }
 
 markdown_extensions:
-  - admonition
   - tables
   - toc: { permalink: true }
   - pymdownx.arithmatex: { generic: true }
@@ -46,7 +47,7 @@ markdown_extensions:
   - pymdownx.superfences
 
 nav:
-  - index.md
+  - Home: index.md
   - Tutorials:
       - Salient object detection: tutorial-saliency.md
       - HPatches: tutorial-hpatches.md
