@@ -9,7 +9,8 @@ from PIL import Image
 
 from tests.saliency.samples import sample, save
 from visgauge import InputError, saliency
-from visgauge.saliency.data.values import given_map, given_mask, is_on_its_side
+from visgauge.saliency.data.sizes import is_on_its_side
+from visgauge.saliency.data.values import given_map, given_mask
 
 LEVELS, MASK = sample()
 OBJECT = MASK > 0

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
+import cv2
 import numpy as np
 import pytest
 
@@ -118,3 +119,45 @@ def test_a_mask_that_counts_as_empty_gives_a_warning():
 def test_a_mistyped_measure_gets_a_suggestion():
     with pytest.raises(InputError, match="Did you mean 'max_f'"):
         saliency.Meter(measures=["maxf"])
+
+
+def mean_error(maps, masks, batch_size):
+    meter = saliency.Meter(protocol="modern-unstretched", measures="mae")
+    for start in range(0, len(maps), batch_size):
+        meter.update(maps[start : start + batch_size], masks[start : start + batch_size])
+    return meter.compute()["mae"]
+
+
+@pytest.mark.parametrize("batch_size", [1, 3])
+def test_a_network_of_one_output_size_may_meet_a_masks_swapped_proportions(batch_size):
+    good, masks = zip(*(sample(0, shape) for shape in [(40, 30), (30, 60), (40, 30)]), strict=True)
+    # The first is known to be upright by its pixels, and the last by the sizes before it.
+    fixed = [cv2.resize(levels, (80, 60)) for levels in (good[0], good[1], 0 * good[2])]
+    back = [cv2.resize(levels, mask.shape[::-1]) for levels, mask in zip(fixed, masks, strict=True)]
+    assert mean_error(fixed, masks, batch_size) == mean_error(back, masks, batch_size)
+    assert saliency.score(fixed[0], masks[0]) == saliency.score(back[0], masks[0])
+
+
+@pytest.mark.parametrize("turn", [np.transpose, np.rot90, lambda levels: np.rot90(levels, -1), lambda each: 0 * each.T])
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_map_on_its_side_is_refused_at_any_size(turn, step):
+    levels, mask = sample()
+    for scored in (saliency.score, saliency.Meter().update):
+        with pytest.raises(InputError, match="width and height are swapped"):
+            scored(turn(levels)[::step, ::step], mask)
+
+
+@pytest.mark.parametrize("batch_size", [1, 3])
+@pytest.mark.parametrize("labels", [(1, 2), (38, 75)])
+def test_labels_among_masks_of_zero_and_one_are_object(labels, batch_size):
+    maps, masks = zip(*map(sample, range(3)), strict=True)
+    labelled = [mask // 255 for mask in masks]
+    labelled[1] = labelled[1] * np.repeat(labels, 28)
+    assert mean_error(maps, labelled, batch_size) == mean_error(maps, masks, batch_size)
+
+
+def test_a_nearly_black_map_stays_dark_wherever_it_stands_in_its_batch():
+    grey, mask = sample()
+    expected = np.mean([np.abs(levels / 255 - mask / 255).mean() for levels in (mask // 255, grey)])
+    for maps in ([mask // 255, grey], [grey, mask // 255]):
+        assert mean_error(maps, [mask, mask], 2) == pytest.approx(expected)

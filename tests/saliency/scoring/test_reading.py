@@ -54,6 +54,7 @@ def test_maps_of_one_fixed_size_may_have_a_masks_swapped_proportions(tmp_path):
     fixed = [cv2.resize(levels, (80, 60)) for levels in maps]
     back = [cv2.resize(levels, mask.shape[::-1]) for levels, mask in zip(fixed, masks, strict=True)]
     assert scores(tmp_path / "a", masks, fixed) == scores(tmp_path / "b", masks, back)
-    # Without the third image, the first may as well have been stored on its side.
+    # Without the third image, only the pixels tell that the first was not stored on its side.
+    assert scores(tmp_path / "c", masks[:2], fixed[:2]) == scores(tmp_path / "d", masks[:2], back[:2])
     with pytest.raises(InputError, match=r"0.png: is 80x60 but its mask is 30x40"):
-        scores(tmp_path / "c", masks[:2], fixed[:2])
+        scores(tmp_path / "e", masks[:2], [cv2.resize(maps[0].T, (80, 60)), fixed[1]])

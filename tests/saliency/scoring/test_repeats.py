@@ -74,27 +74,48 @@ def test_gather_in_one_process_is_a_copy():
 
 
 RANK = """
-import json, sys, warnings
+import json, sys, time, warnings
 import torch, torch.distributed as distributed
 from torch.utils.data import DataLoader, DistributedSampler
 from tests.saliency.samples import sample
 from visgauge import saliency
+from visgauge._runtime import distributed as processes
 
 rank = int(sys.argv[1])
 distributed.init_process_group("gloo", store=distributed.FileStore(sys.argv[2], 2), rank=rank, world_size=2)
-found = {}
-cases = [(5, False, False), (5, False, True), (5, True, True), (4, False, False), (1, False, False)]
-for count, has_ids, shuffle in cases:
+warnings.simplefilter("error")
+
+
+def filled(count, has_ids=False, shuffle=False, is_shared_out=True, pause=0, **options):
     dataset = [(*sample(seed), seed) for seed in range(count)]
-    meter = saliency.Meter()
-    for maps, masks, ids in DataLoader(dataset, 2, sampler=DistributedSampler(dataset, shuffle=shuffle)):
+    sampler = DistributedSampler(dataset, shuffle=shuffle) if is_shared_out else None
+    meter = saliency.Meter(**options)
+    for maps, masks, ids in DataLoader(dataset, 1, sampler=sampler):
         meter.update(maps / 255, masks, ids if has_ids else None)
-    with warnings.catch_warnings(action="error"):
-        found.setdefault("gathered", []).append([count, len(meter.gather()), meter.gather().compute()])
+        time.sleep(pause)
+    return meter
+
+
+found = []
+for count, *options in [(5,), (5, False, True), (5, True, True), (4,), (1,), (5, False, False, False)]:
+    meter = filled(count, *options)
+    found += [(count, meter.compute()), (count, meter.gather().compute())]
+    if rank == 0:
+        found.append((count, meter.result().scores()))
+
+meters = [None, None]
+distributed.all_gather_object(meters, filled(5, True))
 if rank == 0:
-    with warnings.catch_warnings(record=True) as caught:
-        meter.compute()
-    found["alone"] = str(caught[0].message)
+    found.append((5, saliency.Meter().merge(meters[0]).merge(meters[1]).compute()))
+    found.append((3, filled(3, is_shared_out=False, local=True).compute()))
+    processes.PATIENCE, usual = 0.1, processes.PATIENCE
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        found.append((2, filled(2, is_shared_out=False).compute()))
+    assert "Meter(local=True)" in str(caught[0].message)
+    processes.PATIENCE = usual
+distributed.barrier()
+# The next meeting is not spoilt by the missed one, and waits for a slower process.
+found.append((5, filled(5, pause=0.1 * rank).compute()))
 print(json.dumps(found))
 distributed.destroy_process_group()
 """
@@ -113,8 +134,6 @@ def test_two_processes_get_the_scores_of_one(tmp_path, pytestconfig):
     finally:
         for each in ranks:
             each.kill()
-    assert first["gathered"] == second["gathered"]
-    for count, held, scores in first["gathered"]:
-        assert held == count
+    assert (len(first), len(second)) == (22, 13)
+    for count, scores in first + second:
         assert scores == pytest.approx(filled(MAPS[:count], MASKS[:count]).compute(), abs=1e-12)
-    assert "gather()" in first["alone"]

@@ -20,7 +20,7 @@ from visgauge.saliency.blocks.segments import PixelGraph
 from visgauge.saliency.data.finding import Aliases, Places, find
 from visgauge.saliency.data.found import FoundDataset
 from visgauge.saliency.data.layouts import read_mask
-from visgauge.saliency.data.values import fitted
+from visgauge.saliency.data.sizes import fitted
 from visgauge.saliency.measures.size_invariant import object_boxes, objects
 from visgauge.saliency.measures.tallies import Scene
 from visgauge.saliency.scoring.records import mask_record

@@ -1,9 +1,8 @@
 """What the values of a mask or a map mean. Files, arrays, tensors and Pillow images are all read by these rules."""
 
-import math
+from collections.abc import Container
 from typing import Literal, NamedTuple, TypeAlias
 
-import cv2
 import numpy as np
 
 from visgauge._files.images import ImageLike, given_image, is_path, source_of
@@ -18,14 +17,16 @@ from visgauge.saliency.data.channels import (
     grey_mask,
     without_palette,
 )
+from visgauge.saliency.data.sizes import Shape
+from visgauge.saliency.data.sizes import fitted as fitted
+from visgauge.saliency.data.sizes import resized as resized
 
 MASK_CUT = 128
 # Fewer label pixels than this share of the white ones are specks.
 _SPECKS = 0.01
 _SUM_TOLERANCE = 1e-3
 _FEWEST_PIXELS_OF_A_DENSITY = 64
-# About 5% of the proportions of a 3:2 image, and less for a squarer one.
-_SWAP_TOLERANCE = 1 / 16
+_HIGHEST_DENSITY = 0.5
 _ADVICE = "apply a sigmoid to logits, or divide grey levels by 255"
 
 # "bright" has a level above the cut. "faint" is not black, yet has none.
@@ -42,28 +43,39 @@ class Mask(NamedTuple):
     def is_faint(self) -> bool:
         return self.kind == "faint"
 
+    def as_labels(self) -> "Mask":
+        """The mask as it is read where the dataset's other masks are labels."""
+        return _labels(self.levels) if self.is_faint else self
+
 
 class Map(NamedTuple):
     levels: Array
-    was_resized: bool
     was_scaled: bool  # it held the integers 0 and 1, or summed to 1
     peak: float  # if it was rounded from floats or 16 bits, its highest value on a scale of 0 to 1; else 0
     is_sixteen_bit: bool
 
+    @property
+    def is_grey(self) -> bool:
+        """Whether it came with other levels than those of a binary map."""
+        return not self.was_scaled and bool(((self.levels > 1) & (self.levels < 255)).any())
 
-def given_mask(given: ImageLike, name: str = "mask", *, has_labels: bool = False) -> Mask:
+
+def are_labels(kinds: Container[MaskKind]) -> bool:
+    """Whether a dataset's masks are labels throughout. Without one of 0 and 1, low levels could be a trimap's."""
+    return "zero_one" in kinds and "bright" not in kinds
+
+
+def given_mask(given: ImageLike, name: str = "mask") -> Mask:
     """Read a mask. The object is where the level is above 128 or, in a mask of labels, where it is not 0.
 
-    Errors name the file, or else `name`. `has_labels` says that the dataset's other masks are labels.
+    Errors name the file, or else `name`.
     """
     with blaming(source_of(given, name)):
         pixels = channels_last(without_palette(given_image(given), grey_mask))
-        return _cut(grey_mask(_mask_levels(pixels)), has_labels)
+        return _cut(grey_mask(_mask_levels(pixels)))
 
 
-def given_map(
-    given: ImageLike, name: str = "prediction", shape: tuple[int, ...] | None = None, *, may_scale: bool = True
-) -> Map:
+def given_map(given: ImageLike, name: str = "prediction", shape: Shape | None = None, *, may_scale: bool = True) -> Map:
     """Read a saliency map as 8-bit levels, resized to `shape` if that is given. Floats x become round(255 x).
 
     Errors name the file, or else `name`. A map of the integers 0 and 1, or one that sums to 1, is scaled to peak at
@@ -79,19 +91,20 @@ def given_map(
             pixels = pixels / np.float32(highest)
             highest = 1.0
         levels = grey_map(eight_bit(pixels, _ADVICE))
-        resized = levels if shape is None else fitted(levels, shape)
-    return Map(resized, resized is not levels, was_scaled, _peak(pixels, highest), pixels.dtype == np.uint16)
+        if shape is not None:
+            levels = fitted(levels, shape)
+    return Map(levels, was_scaled, _peak(pixels, highest), pixels.dtype == np.uint16)
 
 
-def _cut(levels: Array, has_labels: bool) -> Mask:
+def _cut(levels: Array) -> Mask:
     brightest = int(levels.max())
     if brightest == 0:
         return Mask(levels > 0, levels, False, "black")
     if brightest == 1:
         return Mask(levels > 0, levels * np.uint8(255), False, "zero_one")
     if brightest <= MASK_CUT:
-        if has_labels or (brightest <= HIGHEST_LABEL and levels.min() == 0):
-            return Mask(levels > 0, (levels > 0) * np.uint8(255), False, "labels")
+        if brightest <= HIGHEST_LABEL and levels.min() == 0:
+            return _labels(levels)
         return Mask(levels > MASK_CUT, levels, True, "faint")
     # This sum wraps the brightest level round to 0, so its maximum shows the next brightest.
     lift = 256 - brightest
@@ -101,29 +114,9 @@ def _cut(levels: Array, has_labels: bool) -> Mask:
     return Mask(levels > MASK_CUT, levels, brightest < 255 or next_brightest > 0, "bright")
 
 
-def fitted(levels: Array, shape: tuple[int, ...]) -> Array:
-    """Resize a map or a photo to its mask's shape, unless it lies on its side."""
-    if is_on_its_side(levels.shape[:2], shape):
-        raise InputError(swapped_sides(levels.shape[:2], shape))
-    return resized(levels, shape)
-
-
-def resized(levels: Array, shape: tuple[int, ...]) -> Array:
-    """OpenCV's bilinear interpolation, as other evaluators use it."""
-    return levels if levels.shape[:2] == shape else cv2.resize(levels, shape[::-1], interpolation=cv2.INTER_LINEAR)
-
-
-def is_on_its_side(own: tuple[int, ...], shape: tuple[int, ...]) -> bool:
-    """Whether an image has the proportions of `shape` with width and height swapped, at any scale."""
-    mine, wanted = math.log(own[1] / own[0]), math.log(shape[1] / shape[0])
-    return abs(mine + wanted) < _SWAP_TOLERANCE * abs(mine - wanted)
-
-
-def swapped_sides(own: tuple[int, ...], shape: tuple[int, ...]) -> str:
-    return (
-        f"is {own[1]}x{own[0]} but its mask is {shape[1]}x{shape[0]}: width and height are swapped (usually by EXIF "
-        "rotation or a transposed array). If it is upright and only stretched, resize it to its mask first"
-    )
+def _labels(levels: Array) -> Mask:
+    foreground = levels > 0
+    return Mask(foreground, foreground * np.uint8(255), False, "labels")
 
 
 def _peak(pixels: Array, highest: float) -> float:
@@ -136,7 +129,7 @@ def _needs_scaling(pixels: Array, highest: float) -> bool:
     if pixels.dtype.kind in "iu":
         return highest == 1 and pixels.min() >= 0
     area = pixels.shape[0] * pixels.shape[1]
-    if pixels.dtype.kind == "f" and 0 < highest < 0.5 and area >= _FEWEST_PIXELS_OF_A_DENSITY:
+    if pixels.dtype.kind == "f" and 0 < highest < _HIGHEST_DENSITY and area >= _FEWEST_PIXELS_OF_A_DENSITY:
         return bool(abs(pixels.mean(dtype=np.float64) * area - 1) < _SUM_TOLERANCE and pixels.min() >= 0)
     return False
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,11 +19,11 @@ from visgauge._runtime.plugins import one_at_a_time, plugin, users_code
 from visgauge.arrays import Array, as_array
 from visgauge.errors import InputError, blaming
 from visgauge.results import fingerprint
-from visgauge.saliency.data.values import given_map, resized
+from visgauge.saliency.data.sizes import Shape, resized
+from visgauge.saliency.data.values import given_map
 from visgauge.saliency.prediction.graphs import Graph, module_graph, read_graph
 from visgauge.saliency.prediction.recipes import NONE, RECIPE_ADVICE, Choices, Recipe, described
 
-Shape: TypeAlias = tuple[int, ...]
 # By default a batch holds at most eight photos, and about as many pixels as one of 1024 x 1024.
 _BATCH_SIZE = 8
 _BATCH_PIXELS = 1024 * 1024

@@ -1,23 +1,22 @@
 """Scoring arrays and tensors: one pair, or a stream of batches."""
 
 import math
-import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from types import ModuleType
-from typing import Self, TypeAlias, cast
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from visgauge._files.images import ImageLike, is_path, rgb_photo
+from visgauge._files.images import ImageLike, rgb_photo, source_of
 from visgauge._files.paths import natural_order
-from visgauge.arrays import Array, as_array
+from visgauge._runtime import distributed
+from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming, choose, some_of
 from visgauge.results import Entry, Result
-from visgauge.saliency.data.channels import CHANNEL_COUNTS
-from visgauge.saliency.data.values import Map, fitted, given_map, given_mask
+from visgauge.saliency.data import sizes
+from visgauge.saliency.data.batches import Batch, Names, images_of, names_of, photos_of
+from visgauge.saliency.data.values import Map, Mask, MaskKind, are_labels, given_map, given_mask
 from visgauge.saliency.measures.tallies import Scene
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.scoring import plausibility, repeats
@@ -26,11 +25,6 @@ from visgauge.saliency.scoring.records import MASK_RECORD, count_maps, map_recor
 from visgauge.saliency.scoring.repeats import Kept
 from visgauge.saliency.scoring.summary import fields, image_scores, make_dataset, make_result
 
-Batch: TypeAlias = "ImageLike | Sequence[ImageLike]"
-Names: TypeAlias = ArrayLike | Iterable[object]
-
-# No batch holds images this tall and at most four pixels wide: such an array is one image with its channels last.
-_TALLER_THAN_ANY_STRIP = 16
 # After the first few masks, one in so many is looked at for signs of a slip.
 _LOOK_EVERY = 64
 
@@ -61,8 +55,11 @@ def score(
         {'mae': 0.25, 'auc': 0.75}
     """
     chosen = choose_protocol(protocol, measures)
-    scene = _scene(mask, image, chosen, "")
-    record = _record(scene, given_map(prediction, "prediction", scene.mask.foreground.shape), chosen)
+    scene = _scene(given_mask(mask), image, chosen, "")
+    levels = given_map(prediction).levels
+    with blaming(source_of(prediction, "prediction")):
+        sizes.refuse_turned([levels], [scene.mask.foreground])
+    record = _record(scene, levels, chosen)
     values = {name: float(value[0]) for name, value in image_scores(record, chosen).items()}
     return {name: value for name, value in values.items() if not math.isnan(value)}
 
@@ -76,7 +73,7 @@ class Meter:
         average: "images" counts every image once, and "groups" every group. "videos" is "groups" without each
             video's first and last frame, in the numeric order of their ids.
         as_is: Give no warning about implausible input, such as inverted maps. The result records it.
-        local: In distributed training, give no warning that the scores are of this process's images alone.
+        local: In distributed training, score this process's images alone. By default, those of all are scored.
 
     Examples:
         >>> import numpy as np
@@ -84,7 +81,7 @@ class Meter:
         >>> masks = np.tri(8)[None].repeat(4, axis=0)
         >>> meter = saliency.Meter(measures="mae,max_f")
         >>> meter.update(masks * 0.9, masks)
-        >>> meter.gather().compute()
+        >>> meter.compute()
         {'mae': 0.0, 'max_f': 1.0}
     """
 
@@ -112,8 +109,12 @@ class Meter:
         self._named: dict[tuple[str | None, str], Kept] = {}
         self._unnamed: list[Kept] = []
         self._looks: list[plausibility.Look] = []
+        self._ranks: set[int | None] = set()
+        self._whole: Meter | None = None
+        # An image with two readings is read as the others suggest, as in a folder.
+        self._mask_kinds: set[MaskKind] = set()
+        self._shapes: set[tuple[sizes.Shape, sizes.Shape]] = set()
         self._has_grey_maps = False
-        self._is_merged = False
 
     def update(
         self,
@@ -136,32 +137,27 @@ class Meter:
         Raises:
             InputError: If an image cannot be scored, or if an id comes again with another mask or another map.
         """
-        maps, truths = _images(predictions, "predictions"), _images(masks, "masks")
-        if len(maps) != len(truths):
-            raise InputError(f"The batch has {len(maps)} predictions but {len(truths)} masks.")
-        names, group_names = self._names_and_groups(ids, groups, len(truths))
-        photos = [None] * len(truths) if images is None else _photos(images, len(truths))
-        kept: list[Kept] = []
-        looks: list[plausibility.Look] = []
-        has_grey_maps = self._has_grey_maps
-        for index, (name, group) in enumerate(zip(names, group_names, strict=True)):
-            which = f" {index} of the batch" if name is None else f" {name}"
-            scene = _scene(truths[index], photos[index], self._protocol, which)
-            # Among maps with many levels, one whose highest level is 1 is nearly black, and not binary.
-            read = given_map(
-                maps[index], f"prediction{which}", scene.mask.foreground.shape, may_scale=not has_grey_maps
-            )
-            record, of_mask = _record(scene, read, self._protocol), mask_record(scene.mask)
-            has_grey_maps = has_grey_maps or (not read.was_scaled and bool(record["histogram"][..., 2:-1].any()))
-            kept.append(
-                Kept(name, group, of_mask.tobytes(), record.tobytes(), repeats.sample_of(read.levels), read.peak)
-            )
-            is_due = len(self._looks) + len(looks) < plausibility.MASKS_TO_LOOK_AT + len(self) // _LOOK_EVERY
-            if is_due and not (of_mask["empty"] | of_mask["full"]).any():
-                looks.append(plausibility.look_at(scene.mask))
+        given_maps = images_of(predictions, "predictions")
+        given_masks = images_of(masks, "masks")
+        count = len(given_masks)
+        if len(given_maps) != count:
+            raise InputError(f"The batch has {len(given_maps)} predictions but {count} masks.")
+        names, group_names = self._names_and_groups(ids, groups, count)
+        photos = [None] * count if images is None else photos_of(images, count)
+        places = [f" {index} of the batch" if name is None else f" {name}" for index, name in enumerate(names)]
+        truths = self._read_masks(given_masks, places)
+        maps = self._read_maps(given_maps, truths, places)
+
+        kept = []
+        for name, group, mask, read, photo, place in zip(names, group_names, truths, maps, photos, places, strict=True):
+            record = _record(_scene(mask, photo, self._protocol, place), read.levels, self._protocol)
+            sample = repeats.sample_of(read.levels)
+            kept.append(Kept(name, group, mask_record(mask).tobytes(), record.tobytes(), sample, read.peak))
         self._add(kept)
-        self._looks += looks
-        self._has_grey_maps = has_grey_maps
+        self._remember(truths, maps)
+        self._ranks.add(distributed.own_rank())
+        if not self._is_local:
+            distributed.show_progress()
 
     def merge(self, other: "Meter") -> Self:
         """Add the images of another meter with the same settings. Returns this meter."""
@@ -172,22 +168,20 @@ class Meter:
             raise InputError(f"The meters have two different protocols named {self._protocol.name}.")
         self._add(other._images())
         self._looks += other._looks
-        self._is_merged = True
+        self._ranks |= other._ranks
         return self
 
     def gather(self, group: object = None) -> "Meter":
         """A new meter with the images of all processes of a PyTorch job. With one process, it is a copy of this one.
 
-        Every process must call this, since each waits for the others. What a `DistributedSampler` repeats, to give all
-        processes equally many images, counts once, with or without ids.
+        `compute` and `result` do this by themselves. Call it if only one process is to call those, or if only some
+        processes take part. Every one that does must call it, since each waits for the others with no time limit.
 
         Args:
             group: A `torch.distributed.ProcessGroup`, if not all processes take part.
         """
-        shares = [(self._description(), list(self._named.values()), self._unnamed, self._looks)]
-        if distributed := _distributed():
-            shares *= distributed.get_world_size(group)
-            distributed.all_gather_object(shares, shares[0], group)
+        own = (self._description(), list(self._named.values()), self._unnamed, self._looks)
+        shares = distributed.from_all(own, group)
         whole = Meter(protocol=self._protocol, average=self._average, as_is=self._as_is, local=True)
         for description, named, _, looks in shares:
             self._check_alike(description)
@@ -198,22 +192,78 @@ class Meter:
         return whole
 
     def compute(self) -> dict[str, float]:
-        """The scores of all this meter's images, by measure. It never waits for another process."""
-        return self._result("method", "dataset").scores()
+        """The scores of all images so far, by measure.
+
+        In a distributed PyTorch job, call it in every process: each then gets the scores of all processes' images.
+        What a `DistributedSampler` repeats, to give all of them equally many, counts once, with or without ids.
+        """
+        return self._of_all_processes()._result("method", "dataset").scores()
 
     def result(self, method: str = "method", dataset: str = "dataset") -> Result:
         """The full result, with notes, curves, each group's scores and each image's. Images without an id are numbered.
+
+        In a distributed job, it covers all processes, as `compute` does.
 
         Args:
             method: What tables call the method.
             dataset: What tables call the dataset.
         """
-        return self._result(method, dataset)
+        return self._of_all_processes()._result(method, dataset)
+
+    def _read_masks(self, given: Sequence[ImageLike], places: Sequence[str]) -> list[Mask]:
+        masks = [given_mask(each, f"mask{place}") for each, place in zip(given, places, strict=True)]
+        if are_labels(self._mask_kinds | {mask.kind for mask in masks}):
+            return [mask.as_labels() for mask in masks]
+        return masks
+
+    def _read_maps(self, given: Sequence[ImageLike], masks: Sequence[Mask], places: Sequence[str]) -> list[Map]:
+        sources = [source_of(each, f"prediction{place}") for each, place in zip(given, places, strict=True)]
+        maps = [given_map(each, source) for each, source in zip(given, sources, strict=True)]
+        # Among maps with many levels, one whose highest level is 1 is nearly black, and not binary.
+        if any(each.was_scaled for each in maps) and (self._has_grey_maps or any(each.is_grey for each in maps)):
+            maps = [given_map(each, may_scale=False) for each in given]
+        shapes = _shapes(maps, masks)
+        turned = [index for index, pair in enumerate(shapes) if sizes.is_on_its_side(*pair)]
+        if turned and not sizes.have_fixed_size([*self._shapes, *shapes]):
+            for index in turned:
+                with blaming(sources[index]):
+                    sizes.refuse_turned([maps[index].levels], [masks[index].foreground])
+        return maps
+
+    def _remember(self, masks: Sequence[Mask], maps: Sequence[Map]) -> None:
+        self._mask_kinds.update(mask.kind for mask in masks)
+        self._shapes.update(_shapes(maps, masks))
+        self._has_grey_maps = self._has_grey_maps or any(each.is_grey for each in maps)
+        for mask in masks:
+            is_due = len(self._looks) < plausibility.MASKS_TO_LOOK_AT + len(self) // _LOOK_EVERY
+            if is_due and mask.foreground.any() and not mask.foreground.all():
+                self._looks.append(plausibility.look_at(mask))
+
+    def _of_all_processes(self) -> "Meter":
+        """The gathered meter is kept until this one changes, so that one process can ask again without the others."""
+        rank = distributed.own_rank()
+        was_gathered_by_hand = bool(self._ranks - {rank, None})
+        if rank is None or self._is_local or was_gathered_by_hand:
+            return self
+        if self._whole is None and distributed.all_arrive():
+            self._whole = self.gather()
+        if self._whole is None:
+            warnings.warn(
+                "These scores are of this process's images alone, since the others did not ask for theirs within "
+                f"{distributed.PATIENCE:g} seconds. Call compute() in every process. If this one has all the images, "
+                "use Meter(local=True).",
+                stacklevel=3,
+            )
+            return self
+        return self._whole
 
     def _result(self, method: str, dataset: str) -> Result:
         if not len(self):
             raise InputError("The meter holds no images: call update() first.")
-        kept, notes = _inner_frames(self._images()) if self._average == "videos" else (self._images(), [])
+        kept = self._images()
+        notes: list[str] = []
+        if self._average == "videos":
+            kept, notes = _inner_frames(kept)
         masks = np.frombuffer(bytearray().join(each.mask for each in kept), MASK_RECORD)
         maps = np.frombuffer(bytearray().join(each.map for each in kept), map_record(self._protocol.tallies))
         predictions = plausibility.Maps("Meter", maps["histogram"], np.array([each.peak for each in kept]))
@@ -221,12 +271,6 @@ class Meter:
         findings += repeats.second_epoch(self._unnamed)
         for finding in () if self._as_is else findings:
             warnings.warn(f"{finding} If the input is as you meant it, use Meter(as_is=True).", stacklevel=3)
-        if not (self._is_local or self._is_merged) and _distributed():
-            warnings.warn(
-                "These scores are of this process's images alone. For those of all processes, call "
-                "meter.gather().compute() in every one. If this is what you meant, use Meter(local=True).",
-                stacklevel=3,
-            )
 
         names = [each.name or f"#{index - len(self._named)}" for index, each in enumerate(kept)]
         per_item = {}
@@ -252,8 +296,8 @@ class Meter:
             raise InputError(f'With average="{self._average}", update needs `groups`: the group of each image.')
         if ids is None and self._average == "videos":
             raise InputError('With average="videos", update needs `ids`, whose order tells the first and last frames.')
-        names = [None] * count if ids is None else _names(ids)
-        group_names = [None] if groups is None else _names(groups)
+        names = [None] * count if ids is None else names_of(ids)
+        group_names = [None] if groups is None else names_of(groups)
         if groups is None or (len(group_names) == 1 and not isinstance(groups, list | tuple)):
             group_names *= count
         for kind, given in {"ids": names, "groups": group_names}.items():
@@ -279,6 +323,7 @@ class Meter:
                 )
             if checks_maps and first is not image and not repeats.is_repeat(first, image):
                 raise InputError(f"The id {image.name} came again with another map. Call reset() before each epoch.")
+        self._whole = None
         self._named |= added
         self._unnamed += [image for image in images if image.name is None]
 
@@ -292,14 +337,6 @@ class Meter:
             )
 
 
-def _distributed() -> ModuleType | None:
-    """`torch.distributed`, if the program has imported it and has started several processes."""
-    module = sys.modules.get("torch.distributed")
-    if module and module.is_available() and module.is_initialized() and module.get_world_size() > 1:
-        return module
-    return None
-
-
 def _inner_frames(frames: Iterable[Kept]) -> tuple[list[Kept], list[str]]:
     """All but the first and last frame of each video, and a note on the videos that have no others."""
     inner, too_short = [], []
@@ -310,56 +347,29 @@ def _inner_frames(frames: Iterable[Kept]) -> tuple[list[Kept], list[str]]:
             too_short.append(video)
     if not inner:
         raise InputError("No video has a frame between its first and its last, which are not scored.")
-    return inner, [
-        f"Left out, with no frame between the first and the last: {some_of(too_short)}."
-    ] if too_short else []
+    if too_short:
+        return inner, [f"Left out, with no frame between the first and the last: {some_of(too_short)}."]
+    return inner, []
 
 
-def _scene(mask: ImageLike, photo: "ImageLike | None", protocol: Protocol, which: str) -> Scene:
-    scene = Scene(given_mask(mask, f"mask{which}"))
-    if scene.mask.is_faint:
+def _shapes(maps: Sequence[Map], masks: Sequence[Mask]) -> list[tuple[sizes.Shape, sizes.Shape]]:
+    return [(read.levels.shape, mask.levels.shape) for read, mask in zip(maps, masks, strict=True)]
+
+
+def _scene(mask: Mask, photo: "ImageLike | None", protocol: Protocol, place: str) -> Scene:
+    scene = Scene(mask)
+    if mask.is_faint:
         warnings.warn("A mask is not black but has no level above 128 (0.5), so it counts as empty.", stacklevel=3)
     is_needed = protocol.require_photos(photo is not None, "Pass `image` to score, or `images` to update.")
     if is_needed and photo is not None:
-        pixels = rgb_photo(photo, f"image{which}")
-        with blaming(f"image{which}"):
-            scene.photo = fitted(pixels, scene.mask.foreground.shape)
+        pixels = rgb_photo(photo, f"image{place}")
+        with blaming(f"image{place}"):
+            scene.photo = sizes.fitted(pixels, mask.foreground.shape)
     return scene
 
 
-def _record(scene: Scene, prediction: Map, protocol: Protocol) -> Array:
-    record = count_maps(scene, prediction.levels[None], protocol)
-    record["resized"] = prediction.was_resized
+def _record(scene: Scene, levels: Array, protocol: Protocol) -> Array:
+    shape = scene.mask.foreground.shape
+    record = count_maps(scene, sizes.resized(levels, shape)[None], protocol)
+    record["resized"] = levels.shape != shape
     return record
-
-
-def _is_one_picture(given: object) -> bool:
-    """A file, or a Pillow image."""
-    return is_path(given) or hasattr(given, "getpalette")
-
-
-def _images(batch: Batch, name: str) -> list[ImageLike]:
-    if isinstance(batch, list | tuple):
-        return list(batch)
-    if _is_one_picture(batch):
-        return [cast(ImageLike, batch)]
-    with blaming(name):
-        pixels = as_array(batch)
-    has_channels = pixels.ndim == 3 and pixels.shape[2] in CHANNEL_COUNTS and pixels.shape[1] >= _TALLER_THAN_ANY_STRIP
-    return [pixels] if pixels.ndim <= 2 or has_channels else list(pixels)
-
-
-def _photos(batch: Batch, count: int) -> list[ImageLike]:
-    is_one = _is_one_picture(batch) or (count == 1 and getattr(batch, "ndim", 4) < 4)
-    photos = list(batch) if isinstance(batch, Iterable) and not is_one else [cast(ImageLike, batch)]
-    if len(photos) != count:
-        raise InputError(f"The batch has {count} masks but {len(photos)} photos.")
-    return photos
-
-
-def _names(given: Names) -> list[str]:
-    """Tensors hash by identity, so names are compared as text."""
-    names = given.tolist() if hasattr(given, "tolist") else given
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        return [str(names)]
-    return [str(each.tolist() if hasattr(each, "tolist") else each) for each in names]

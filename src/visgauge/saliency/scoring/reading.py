@@ -16,7 +16,8 @@ from visgauge._runtime.workers import Workers
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
 from visgauge.saliency.data.layouts import read_mask
-from visgauge.saliency.data.values import fitted, given_map, given_mask, is_on_its_side, resized, swapped_sides
+from visgauge.saliency.data.sizes import fitted, have_fixed_size, is_on_its_side, refuse_turned, resized
+from visgauge.saliency.data.values import are_labels, given_map, given_mask
 from visgauge.saliency.measures.segmentation import cut_of
 from visgauge.saliency.measures.tallies import Prediction, Scene
 from visgauge.saliency.protocols import Protocol
@@ -27,8 +28,7 @@ _FEWEST_TASKS = 32
 # With fewer files, starting processes costs more than it saves.
 _FILES_FOR_PROCESSES = 64
 _MAP_BYTES_AT_ONCE = 2**25
-# Proportions that differ by more than this factor were not merely rounded.
-_STRETCHED = 1.1
+_MAPS_TO_LOOK_AT = 16
 
 # What the checks of a whole folder need. None of it is stored.
 _MASK_FACTS = np.dtype([("kind", "U8"), ("shape", np.int64, 2), ("photo_resized", np.bool_)])
@@ -118,7 +118,7 @@ def count_dataset(
 
     for (method, paths), facts, records in zip(maps.items(), rows.map_facts.T, rows.maps.T, strict=True):
         _refuse_bytes_in_sixteen_bits(method, paths, facts, records)
-        _refuse_swapped_sides(paths, facts["shape"], rows.mask_facts["shape"])
+        _refuse_swapped_sides(paths, masks, facts["shape"], rows.mask_facts["shape"])
     resized_photos = [os.path.basename(images[at].photo) for at in np.flatnonzero(rows.mask_facts["photo_resized"])]
     return Counted(rows.masks, rows.maps.T, rows.map_facts["peak"].T, rows.cuts.T, resized_photos)
 
@@ -133,8 +133,8 @@ def _count_images(protocol: Protocol, keeps_cuts: bool, images: Sequence[_Files]
     rows = _Rows.empty(len(images), methods, protocol)
     for row, files in enumerate(images):
         mask = read_mask(files.mask)
-        if files.has_labels and mask.is_faint:
-            mask = given_mask(mask.levels, has_labels=True)
+        if files.has_labels:
+            mask = mask.as_labels()
         shape = mask.foreground.shape
         scene = Scene(mask)
         photo = None
@@ -170,13 +170,13 @@ def _keep_cut(cuts: Array, index: int, prediction: Prediction) -> None:
 
 
 def _has_labels(kinds: Array, folder: str) -> bool:
-    """Whether the masks are labels throughout. Without one mask of 0 and 1, low levels could as well be a trimap's."""
     found = set(kinds.tolist())
-    if "bright" in found or found == {"black"}:
-        return False
-    if "zero_one" not in found:
-        raise InputError(f"{folder}: no mask has a level above 128, so the object is unknown; save them as 0/255")
-    return True
+    if found.isdisjoint({"bright", "zero_one"}) and found != {"black"}:
+        raise InputError(
+            f"{folder}: no mask has a level above 128, and none has only 0 and 1, so it is not known which levels are "
+            "the object. Save the object as 255 and the background as 0"
+        )
+    return are_labels(found)
 
 
 def _refuse_bytes_in_sixteen_bits(method: str, paths: Sequence[str], facts: Array, records: Array) -> None:
@@ -188,12 +188,17 @@ def _refuse_bytes_in_sixteen_bits(method: str, paths: Sequence[str], facts: Arra
         )
 
 
-def _refuse_swapped_sides(paths: Sequence[str], shapes: Array, mask_shapes: Array) -> None:
-    """A method that stretches every image to one size meets some masks' swapped proportions by chance."""
-    differing = np.flatnonzero((shapes != mask_shapes).any(axis=1)).tolist()
-    sizes = {at: (tuple(shapes[at].tolist()), tuple(mask_shapes[at].tolist())) for at in differing}
-    swapped = [at for at, (own, wanted) in sizes.items() if is_on_its_side(own, wanted)]
-    elongations = [each.max(axis=1) / each.min(axis=1) for each in (shapes, mask_shapes)]
-    is_stretched = np.maximum(*elongations) > _STRETCHED * np.minimum(*elongations)
-    if swapped and not ((shapes == shapes[0]).all() and is_stretched.any()):
-        raise InputError(f"{paths[swapped[0]]}: {swapped_sides(*sizes[swapped[0]])}")
+def _refuse_swapped_sides(paths: Sequence[str], masks: Sequence[str], map_shapes: Array, mask_shapes: Array) -> None:
+    if (map_shapes == mask_shapes).all():
+        return
+    shapes = list(zip(map(tuple, map_shapes.tolist()), map(tuple, mask_shapes.tolist()), strict=True))
+    turned = [position for position, pair in enumerate(shapes) if is_on_its_side(*pair)]
+    if not turned or have_fixed_size(shapes):
+        return
+    is_one_size = (map_shapes == map_shapes[0]).all()
+    looked_at = [turned[:_MAPS_TO_LOOK_AT]] if is_one_size else [[position] for position in turned]
+    for positions in looked_at:
+        maps = [given_map(paths[position]).levels for position in positions]
+        foregrounds = [read_mask(masks[position]).foreground for position in positions]
+        with blaming(paths[positions[0]]):
+            refuse_turned(maps, foregrounds)

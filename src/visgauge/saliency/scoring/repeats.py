@@ -54,10 +54,14 @@ def without_padding(shares: Sequence[Sequence[Kept]]) -> list[Kept]:
     To give all processes equally many, the sampler deals its first few images again after its last.
     """
     dealt = [image for turn in zip_longest(*shares) for image in turn if image]
-    if dealt and all(len(share) == len(shares[0]) for share in shares):
-        for padding in range(len(shares) - 1, 0, -1):
-            if all(map(is_repeat, dealt[:padding], dealt[-padding:])):
-                return dealt[:-padding]
+    if not dealt or any(len(share) != len(shares[0]) for share in shares):
+        return dealt
+    # Without such a sampler, every process has every image.
+    if all(all(map(is_repeat, shares[0], share)) for share in shares[1:]):
+        return list(shares[0])
+    for padding in range(len(shares) - 1, 0, -1):
+        if all(map(is_repeat, dealt[:padding], dealt[-padding:])):
+            return dealt[:-padding]
     return dealt
 
 
