@@ -153,3 +153,27 @@ def test_handlers_can_be_added_later_but_one_is_needed():
     metric.add_handler("dice", py_sod_metrics.DICEHandler(False, False, with_binary=True))
     metric.step(sample()[1], sample()[1])
     assert metric.get_results() == {"dice": {"binary": 1}}
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("sod_metrics", "Smeasure"),
+        ("sod_metrics", "HumanCorrectionEffortMeasure"),
+        ("fmeasurev2", "IOUHandler"),
+        ("multiscale_iou", "MSIoU"),
+        ("size_invariance", "SizeInvarianceFmeasureV2"),
+        ("context_measure", "CamouflageContextMeasure"),
+    ],
+)
+def test_classes_are_in_the_modules_that_pysodmetrics_has_them_in(module, name):
+    assert getattr(getattr(py_sod_metrics, module), name) is getattr(py_sod_metrics, name)
+
+
+def test_data_prepared_with_utils_scores_as_the_levels_do():
+    levels, mask = sample()
+    values, foreground = py_sod_metrics.utils.prepare_data(levels, mask)
+    assert (values.dtype, values.min(), values.max()) == (py_sod_metrics.utils.TYPE, 0, 1)
+    assert usual_loop([(values, foreground)], normalize=False) == pytest.approx(usual_loop([(levels, mask)]), abs=1e-6)
+    assert py_sod_metrics.utils.get_adaptive_threshold(values) == 2 * values.mean()
+    assert py_sod_metrics.utils.get_adaptive_threshold(values, max_value=0.1) == 0.1

@@ -1,7 +1,7 @@
 """The classes of PySODMetrics 1.6.2, computed by Visgauge. A program that uses them changes only its import.
 
-Names, options and results are that package's, so curves run from threshold 255 down to 0. New code is better served by
-`saliency.Meter`.
+Modules, names, options and results are that package's, so curves run from threshold 255 down to 0. New code is better
+served by `saliency.Meter`.
 
 Examples:
     >>> import numpy as np

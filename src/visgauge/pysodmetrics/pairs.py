@@ -1,7 +1,6 @@
 """Arrays read by PySODMetrics' rules, and counted once for all the objects that are given the same pair in turn."""
 
 import threading
-import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +8,9 @@ from numpy.typing import ArrayLike
 from visgauge.arrays import Array, as_array
 from visgauge.errors import InputError, blaming
 from visgauge.pysodmetrics.unrounded import unrounded_prediction
+from visgauge.pysodmetrics.utils import check_shapes, foreground_of, validate_and_normalize_input
 from visgauge.saliency.counts import Counts
-from visgauge.saliency.data.values import MASK_CUT, given_mask
+from visgauge.saliency.data.values import given_mask
 from visgauge.saliency.measures.tallies import Prediction, Scene
 from visgauge.saliency.protocols import choose_protocol
 from visgauge.saliency.scoring.records import count_maps
@@ -67,8 +67,7 @@ def _array(given: ArrayLike, name: str) -> Array:
 
 
 def _planes(levels: Array, mask: Array, is_spatial: bool) -> tuple[Array, Array]:
-    if levels.shape != mask.shape:
-        raise InputError(f"pred has shape {levels.shape} but gt has shape {mask.shape}. Resize pred to gt first.")
+    check_shapes(levels, mask)
     if levels.ndim == 2:
         return levels, mask
     shape = levels.squeeze().shape
@@ -80,47 +79,9 @@ def _planes(levels: Array, mask: Array, is_spatial: bool) -> tuple[Array, Array]
 
 
 def _count(levels: Array, mask: Array, normalize: bool, weighted: bool) -> Prediction:
-    if not normalize:
-        _check_prepared(levels, mask)
-    scene = Scene(given_mask(_foreground(mask), "gt"))
-    if levels.dtype != np.uint8:
-        return unrounded_prediction(scene, _stretched(levels) if normalize else levels, weighted=weighted)
+    if levels.dtype != np.uint8 or not normalize:
+        values, foreground = validate_and_normalize_input(levels, mask, normalize)
+        return unrounded_prediction(Scene(given_mask(foreground, "gt")), values, weighted=weighted)
+    scene = Scene(given_mask(foreground_of(mask), "gt"))
     protocol = _WEIGHTED if weighted else _PLAIN
     return Prediction(scene, levels, Counts(count_maps(scene, levels[None], protocol), protocol.stretch))
-
-
-def _check_prepared(values: Array, mask: Array) -> None:
-    if values.dtype not in (np.float32, np.float64):
-        raise TypeError(f"With normalize=False, pred must be float32 or float64, not {values.dtype}.")
-    if mask.dtype != np.bool_:
-        raise TypeError(f"With normalize=False, gt must be boolean, not {mask.dtype}.")
-    if not (values.min() >= 0 and values.max() <= 1):
-        raise InputError(f"With normalize=False, pred must lie in 0..1, not {values.min():g}..{values.max():g}.")
-
-
-def _foreground(mask: Array) -> Array:
-    """Cut at > 128. PySODMetrics also cuts a mask of 0 and 1 there, and finds no object."""
-    if mask.dtype == np.bool_:
-        return mask
-    brightest = mask.max()
-    if not np.isfinite(brightest):
-        raise InputError("gt holds NaN or infinity.")
-    if brightest <= 1:
-        return mask > MASK_CUT / 255
-    if brightest <= MASK_CUT:
-        warnings.warn("gt is not black but has no level above 128, so it counts as empty.", stacklevel=2)
-    return mask > MASK_CUT
-
-
-def _stretched(levels: Array) -> Array:
-    """The stretch of `Counts`, for any numbers. Floats keep their precision, as they do in PySODMetrics."""
-    values = levels / 255
-    low = values.min()
-    high = values.max()
-    if not (np.isfinite(low) and np.isfinite(high)):
-        raise InputError("pred holds NaN or infinity.")
-    if low < high:
-        return (values - low) / (high - low)
-    if not 0 <= low <= 1:
-        raise InputError(f"pred is {levels.max():g} everywhere, which is outside 0..255.")
-    return values

@@ -8,6 +8,7 @@ import numpy as np
 
 from visgauge._runtime.compiling import kernel, reads
 from visgauge.arrays import Array
+from visgauge.pysodmetrics.utils import get_adaptive_threshold
 from visgauge.saliency.counts import Confusion, Counts, ratio
 from visgauge.saliency.measures.tallies import Box, Prediction, Scene, level_histogram
 from visgauge.saliency.scoring import kernels
@@ -22,7 +23,7 @@ def _binary(values: Array) -> Array:
 
 
 def _adaptive(values: Array) -> Array:
-    return values >= min(2 * values.mean(), 1)
+    return values >= get_adaptive_threshold(values)
 
 
 class _UnroundedCounts(Counts):

@@ -7,13 +7,9 @@ from numpy.typing import ArrayLike
 
 from visgauge.arrays import Array
 from visgauge.errors import InputError
-from visgauge.pysodmetrics.metrics import Metric, Value, over_images
+from visgauge.pysodmetrics.base import Metric, Value, over_images
 from visgauge.saliency.counts import Confusion, Counts, ratio
-from visgauge.saliency.measures import (
-    count_family,
-    f_measure,
-    size_invariant,
-)
+from visgauge.saliency.measures import count_family, f_measure
 from visgauge.saliency.measures.tallies import Prediction
 
 
@@ -192,19 +188,3 @@ class FmeasureV2(Metric):
         elif handler.binary_results is not None:
             results["binary"] = over_images(handler.binary_results)
         return results
-
-
-class SizeInvarianceFmeasureV2(FmeasureV2):
-    """As `FmeasureV2`, but scored in each object's box.
-
-    With a `sample_based` handler, the "dynamic" result is a list with an array of shape (boxes, 256) for each image.
-    With any other, it is the mean of all boxes' curves.
-    """
-
-    _is_spatial = True
-
-    def _counts(self, prediction: Prediction) -> Counts:
-        return prediction.shared(size_invariant.box_counts)
-
-    def _keeps_boxes(self, handler: Handler) -> bool:
-        return handler.sample_based
