@@ -153,3 +153,14 @@ def test_groups_are_found_and_averaged_as_for_scoring(command, tmp_path):
         result = saliency.evaluate(tmp_path / "gt", tmp_path / "ours", average=average, measures="mae")
         parts = saliency.breakdown(result, analysis)
         assert (parts.scores(), parts.scores(subset="centred")) == (result.scores(), {"mae": 0})
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "latex"])
+def test_a_retrained_model_is_marked_in_every_table_of_methods(root, command, format):
+    result = saliency.evaluate(root / "set", root / "maps", measures="mae")
+    middle, oracle = result.entries
+    replace(result, entries=[replace(middle, details={"grade": "retrained"}), oracle]).save(root / "run")
+    printed = command("saliency", "analyze", root / "set", "--run", root / "run", "--format", format).out
+    rows = [line for line in printed.splitlines() if line.lstrip("| ").startswith(("middle", "oracle"))]
+    assert len(rows) >= 4
+    assert all(("retrained" in row) == row.lstrip("| ").startswith("middle") for row in rows)

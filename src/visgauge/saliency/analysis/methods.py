@@ -10,7 +10,7 @@ from visgauge.results import Dataset, Entry, Heading, Result, Score
 from visgauge.saliency.analysis.datasets import BENCHMARK
 from visgauge.saliency.counts import Counts
 from visgauge.saliency.measures.f_measure import f_curve
-from visgauge.saliency.scoring.summary import check_is_saliency, in_headline, subset
+from visgauge.saliency.scoring.summary import GRADE, check_is_saliency, in_headline, subset
 
 OFF_CENTRE = 0.247
 SUM_OF_RANKS = "sum of ranks"
@@ -45,7 +45,8 @@ def rank(result: Result) -> Result:
         >>> saliency.rank(merge([bad.result("bad"), good.result("good")])).scores("good")
         {'mae_rank': 1}
     """
-    methods, names = result.methods(), list(result.datasets)
+    methods = result.methods()
+    names = list(result.datasets)
     if absent := missing_entries(result):
         raise InputError(f"Ranks can be added up only if every method has every dataset. Missing: {some_of(absent)}.")
     headlines = [[result.scores(method, name) for method in methods] for name in names]
@@ -69,9 +70,17 @@ def rank(result: Result) -> Result:
         item_name="dataset",
         measures={f"{name}_rank": Heading(heading.label, False, 0) for name, heading in result.measures.items()},
         datasets={"all": Dataset("all", f"Ranks over {some_of(names, 10)}", None, "", names)},
-        entries=[Entry(method, "all", None, own) for method, own in scores.items()],
+        entries=[Entry(method, "all", None, own, details=_grades(result, method)) for method, own in scores.items()],
         notes=notes,
     )
+
+
+def _grades(result: Result, method: str) -> dict[str, str]:
+    """A method keeps its grade in its ranks, even if only some of its maps came with one."""
+    for entry in result.entries:
+        if entry.method == method and GRADE in entry.details:
+            return {GRADE: entry.details[GRADE]}
+    return {}
 
 
 def missing_entries(result: Result) -> list[str]:
@@ -122,10 +131,12 @@ def breakdown(result: Result, analysis: Result) -> Result:
                 scores[entry.method, entry.dataset] += [
                     replace(each, subset=name, details=tallies) for each in entry.scores if each.subset == "all"
                 ]
-    entries = [
-        Entry(entry.method, entry.dataset, entry.path, scores[entry.method, entry.dataset]) for entry in result.entries
-    ]
+    entries = [_with_scores(entry, scores[entry.method, entry.dataset]) for entry in result.entries]
     return replace(result, benchmark="saliency-breakdown", measures=measures, entries=entries)
+
+
+def _with_scores(entry: Entry, scores: list[Score], **per_item: Array) -> Entry:
+    return Entry(entry.method, entry.dataset, entry.path, scores, details=entry.details, per_item=per_item)
 
 
 def _with_counts(result: Result) -> Result:
@@ -203,7 +214,8 @@ def extremes(result: Result, count: int = 3) -> Result:
     """
     if count < 1:
         raise InputError(f"count must be at least 1, not {count}.")
-    result, entries = _with_counts(result), []
+    result = _with_counts(result)
+    entries = []
     for entry in result.entries:
         dataset = result.datasets[entry.dataset]
         values = np.where(dataset.per_item["empty"], np.nan, image_difficulty(entry))
@@ -213,7 +225,7 @@ def extremes(result: Result, count: int = 3) -> Result:
             for end, indices in (("easiest", order[::-1]), ("hardest", order))
             for place, index in enumerate(indices[:count], 1)
         ]
-        entries.append(Entry(entry.method, entry.dataset, entry.path, scores, per_item={"image_f": values}))
+        entries.append(_with_scores(entry, scores, image_f=values))
     measures = {"image_f": Heading("Mean F of the image")}
     return replace(result, benchmark="saliency-extremes", measures=measures, entries=entries)
 

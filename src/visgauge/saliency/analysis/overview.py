@@ -4,8 +4,10 @@ import numpy as np
 
 from visgauge.errors import printable, some_of
 from visgauge.results import Result
+from visgauge.results.benchmark import benchmark_of
 from visgauge.results.printing import plain_table
 from visgauge.saliency.analysis.methods import hardest_first
+from visgauge.saliency.scoring.summary import GRADE
 
 _USUAL_MEASURE = "max_f"
 _COLUMNS = {
@@ -26,9 +28,18 @@ def overview(ranks: Result | None, parts: Result, extremes: Result) -> str:
     return "\n\n".join(tables if ranks is None else [_ranks(ranks), *tables])
 
 
+def _marked(result: Result, method: str) -> str:
+    """A method's name, and its grade if it is not the authors' own model."""
+    for entry in result.entries:
+        if entry.method == method and benchmark_of(result).caveat(entry):
+            return f"{method} ({entry.details[GRADE]})"
+    return method
+
+
 def _ranks(ranks: Result) -> str:
     rows = [
-        [method, *(ranks.scores(method).get(measure, "-") for measure in ranks.measures)] for method in ranks.methods()
+        [_marked(ranks, method), *(ranks.scores(method).get(measure, "-") for measure in ranks.measures)]
+        for method in ranks.methods()
     ]
     table = plain_table(["Method", *(heading.label for heading in ranks.measures.values())], rows)
     return f"{printable(ranks.dataset().label)}; 1 is best\n{table}"
@@ -37,7 +48,8 @@ def _ranks(ranks: Result) -> str:
 def _parts(parts: Result) -> str:
     """One measure, averaged over the datasets. A cell is empty unless every dataset gives it a value."""
     measure = _USUAL_MEASURE if _USUAL_MEASURE in parts.measures else next(iter(parts.measures))
-    heading, methods = parts.measures[measure], parts.methods()
+    heading = parts.measures[measure]
+    methods = parts.methods()
     scores = {
         (entry.method, entry.dataset, score.subset): score.value
         for entry in parts.entries
@@ -51,7 +63,8 @@ def _parts(parts: Result) -> str:
         if not np.isnan(means).all():
             columns[label] = ["-" if np.isnan(mean) else f"{mean:.{heading.decimals}f}" for mean in means]
     where = f"on {some_of(parts.datasets)}" if len(parts.datasets) == 1 else f"mean of {len(parts.datasets)} datasets"
-    table = plain_table(["Method", *columns], zip(methods, *columns.values(), strict=True))
+    marked = [_marked(parts, method) for method in methods]
+    table = plain_table(["Method", *columns], zip(marked, *columns.values(), strict=True))
     return printable(f"{heading.label} by the object's place, and by thirds of the images; {where}") + f"\n{table}"
 
 

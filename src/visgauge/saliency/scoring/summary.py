@@ -26,6 +26,8 @@ from visgauge.saliency.scoring.own_measures import own_terms, protocol_of, setti
 
 BENCHMARK = "saliency"
 SET_ASIDE = "no object"
+# In `Entry.details`: the grade of evidence of the built-in model that made the maps.
+GRADE = "grade"
 _MASK_NOTES = {
     "empty": "are empty, so their F-measures are 0",
     "full": "are all object",
