@@ -57,6 +57,9 @@ def files_of(found):
 
 
 FLAT = [
+    (f"D/gt/seg_{N}.png M/{N}.png", "D/gt M", "D 3: M"),
+    (f"ECSSD/gt/{N}.png maps/[U2Net_DUTS|DSS]/{N}.png", "ECSSD/gt maps/*", "ECSSD 3: DSS U2Net_DUTS"),
+    (f"ECSSD/gt/{N}.png DUTS-TR/ours/{N}.png", "ECSSD/gt DUTS-TR/ours", "ECSSD 3: ours"),
     (f"D/AvgMapD.jpg D/Imgs/{N}.[jpg|png] D/Saliency/{N}_[FT|RC].png D/SalCut/{N}_FT_SC.png", "D D", "D 3: FT RC"),
     (f"Data/AvgMap[a|b].jpg Data/[a|b]/Imgs/{N}.[jpg|png] Data/[a|b]/Saliency/{N}_[FT|RC].png", "Data Data", "a 3: FT RC; b 3: FT RC"),
     (f"gt/figure.png gt/[a|b]/{N}.png maps/plot.png maps/M/1.png maps/M/[a|b]/{N}.png", "gt maps", "a 3: M; b 3: M"),
@@ -342,3 +345,17 @@ def test_a_dataset_and_its_images_go_by_their_other_names(make):
     [dataset] = find("THUR15000", aliases="T15=THUR15K").datasets
     assert [dataset.is_named(name) for name in ("thur-15k", "THUR15000", "T15", "THUR")] == [True, True, True, False]
     assert dataset.short_names == {"Dog/1_gt": "Dog/1"}
+
+
+@pytest.mark.parametrize("maps", ["", "M/a/1.png", f"M/a/{N}.png", f"M/a/{N}.png M/b/1.png"])
+@pytest.mark.parametrize("given", ["M", "'M/{dataset}/{image}.png'"])
+def test_a_run_that_was_cut_short_is_named_before_its_missing_maps(make, maps, given):
+    make(f"gt/[a|b]/{N}.png M/[a|b]/.visgauge-unfinished N/[a|b]/{N}.png {maps}")
+    with pytest.raises(InputError, match=r"^M/[ab]: the command that writes it has not finished"):
+        search(f"gt {given} N")
+
+
+def test_a_training_set_is_another_dataset_where_a_folder_names_this_one(make):
+    make(f"ECSSD/gt/{N}.png maps/U2Net_[DUTS|ECSSD]/{N}.png")
+    with pytest.raises(InputError, match=r"U2Net_DUTS is not among.*If it is a method, pass 'maps/U2Net_DUTS/"):
+        search("ECSSD/gt maps/*")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from visgauge._files.outputs import check_finished
 from visgauge._files.paths import PathLike
 from visgauge._files.patterns import Pattern
 from visgauge._files.patterns import Places as Places
@@ -60,27 +61,24 @@ def find(
     """
     if average is not None:
         choose("average", average, dict.fromkeys(AVERAGES))
-    search, faults = Search(names.Spellings(aliases)), []
-    every = indices = find_masks(search, masks, in_groups=average is not None)
-    for name in search.spellings.targets():
-        if all(names.key(name) not in index.spellings for index in indices):
-            known = some_of([index.dataset.name for index in indices], 10)
-            search.notes.append(f"The alias for {name} was not used: the datasets are {known}.")
-    if predictions is not None:
-        doubts = add_methods(search, predictions, indices)
-        indices = [index for index in indices if index.dataset.methods]
-        absent = list(_absent_methods([index.dataset for index in indices]))
-        if allow_missing_datasets:
-            search.notes += doubts + absent
-        elif allow_missing:
-            faults += doubts
-            search.notes += absent
-        elif doubts or absent:
-            advice = "To let a method lack a dataset, pass --allow-missing-datasets; for another spelling, --alias."
-            faults += [*doubts, *absent, advice]
+    search = Search(names.Spellings(aliases))
+    try:
+        every = find_masks(search, masks, in_groups=average is not None)
+        _note_unused_aliases(search, every)
+        indices = every
+        faults = []
+        if predictions is not None:
+            doubts = add_methods(search, predictions, every)
+            indices = [index for index in every if index.dataset.methods]
+            faults += _lacking_datasets(indices, doubts, allow_missing, allow_missing_datasets, search.notes)
+    except InputError:
+        _refuse_unfinished(search)
+        raise
     for index in indices:
         index.dataset.short_names = index.short_names()
         faults += _choose_images(index, average, allow_missing, search.notes)
+    if faults:
+        _refuse_unfinished(search)
     for index in every:
         if images is None or index not in indices:
             photos.add_photos_beside_masks(search, index)
@@ -148,6 +146,39 @@ def find_again(
                 with suppress(InputError):
                     photos.add_photos(search, nearby, [index], among_several=False)
     return index.dataset
+
+
+def _refuse_unfinished(search: Search) -> None:
+    """Where files are missing, a run that was cut short is the cause to name."""
+    for folder in search.tree:
+        check_finished(folder)
+
+
+def _note_unused_aliases(search: Search, indices: Sequence[Index]) -> None:
+    for name in search.spellings.targets():
+        if all(names.key(name) not in index.spellings for index in indices):
+            known = some_of([index.dataset.name for index in indices], 10)
+            search.notes.append(f"The alias for {name} was not used: the datasets are {known}.")
+
+
+def _lacking_datasets(
+    indices: Sequence[Index], doubts: list[str], allow_missing: bool, allow_missing_datasets: bool, notes: list[str]
+) -> list[str]:
+    """Note the methods that may lack a dataset. Return what forbids scoring."""
+    absent = list(_absent_methods([index.dataset for index in indices]))
+    if allow_missing_datasets:
+        notes += doubts + absent
+        return []
+    if allow_missing:
+        notes += absent
+        return doubts
+    if not doubts and not absent:
+        return []
+    return [
+        *doubts,
+        *absent,
+        "To let a method lack a dataset, pass --allow-missing-datasets; for another spelling, --alias.",
+    ]
 
 
 def _absent_methods(datasets: Sequence[FoundDataset]) -> Iterator[str]:

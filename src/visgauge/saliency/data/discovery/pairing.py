@@ -18,6 +18,8 @@ from visgauge.saliency.data.discovery.words import Role, meaning
 _TAIL_START = re.compile(r"(?<=.)(?=[\W_])|(?<=\d)(?=[^\W\d_])")
 _HEAD_END = re.compile(r"(?<=[\W_])(?=.)|(?<=[^\W\d_])(?=\d)")
 _SAMPLE = 30
+# These say "mask" in a file's name. A folder of such a name may as well hold a method's maps.
+_MASK_AFFIXES = frozenset({"seg", "truth", "target", "matte"})
 # Beside each mask may lie a photo, a depth map and an edge map.
 _MOST_FILES_FOR_AN_IMAGE = 4
 
@@ -60,7 +62,10 @@ def heads(stem: str) -> Iterator[str]:
 
 def says(affix: str) -> Role | None:
     """What a head or tail that has only usual words, such as `_gt`, says that a file is."""
-    found = meaning(affix.strip("-_. "))
+    words = affix.strip("-_. ")
+    if words.lower() in _MASK_AFFIXES:
+        return Role.MASKS
+    found = meaning(words)
     return None if found.rest else found.role
 
 

@@ -14,6 +14,7 @@ from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.words import is_collection, meaning
 
 _CHECKPOINT = re.compile(r"epoch|iter|step|seed|best|final|last|ckpt|checkpoint", re.IGNORECASE)
+_TRAINED_ON = re.compile(r".+[-_ ]duts([-_ ]?tr)?", re.IGNORECASE)
 
 
 def sort_out(
@@ -28,6 +29,7 @@ def sort_out(
     # One folder for each place where a path names a dataset.
     labelled = list({each.parts[: (each.level or 0) + 1]: each for each in every if each.is_labelled()}.values())
     if not labelled:
+        _adopt_trained(every, indices)
         _adopt(every, indices)
     among_groups = {
         (each.parts[:level], len(each.parts))
@@ -50,6 +52,24 @@ def sort_out(
         else:
             by_dataset[_only_dataset(search, placed, in_group or placed.candidates), name].append(placed)
     return by_dataset, list(dict.fromkeys(doubts))
+
+
+def _adopt_trained(folders: Sequence[Placed], indices: Sequence[Index]) -> None:
+    """In `U2Net_DUTS` or `DUTS-TR/U2Net`, a training set says what a method learnt from, and not what its maps are of.
+
+    That holds only while no folder tells the one dataset that is being scored apart by its name.
+    """
+    [index, *more] = indices
+    typed = (part for placed in folders for part in placed.parts[placed.root_level :])
+    if more or any(names.key(index.dataset.name) in names.key(part) for part in typed):
+        return
+    for placed in folders:
+        if placed.level is None or placed.candidates:
+            continue
+        name = placed.parts[placed.level]
+        if _TRAINED_ON.fullmatch(name) or (placed.level < placed.root_level and names.key(name) == "dutstr"):
+            placed.candidates = [index]
+            placed.level = None
 
 
 def _adopt(folders: Sequence[Placed], indices: Sequence[Index]) -> None:
@@ -94,7 +114,7 @@ def _lies_beside(placed: Placed, labelled: Placed) -> bool:
 def _doubt(search: Search, placed: Placed, labelled: Sequence[Placed], indices: Sequence[Index]) -> str | None:
     """Why a folder whose path names none of the datasets cannot be taken for a method's."""
     if placed.level is not None and not placed.candidates:
-        return other_dataset(placed.path_as_typed(placed.level), placed.parts[placed.level], indices)
+        return _method_or_dataset(placed, placed.level, indices)
     groups = {placed.group_level(index) for index in indices}
     plain = [level for level in placed.levels if level not in groups and meaning(placed.parts[level]).rest]
     if not plain or plain[-1] < placed.root_level:
