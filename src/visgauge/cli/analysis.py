@@ -3,11 +3,11 @@
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from visgauge.cli import scoring
+from visgauge.cli import finding, scoring
 from visgauge.errors import printable, some_of
 
 if TYPE_CHECKING:
@@ -22,16 +22,9 @@ def analyze(
     images: Annotated[
         str | None, typer.Option(metavar="DIR", help="The photos, or their pattern, to count superpixels in.")
     ] = None,
-    average: Annotated[
-        Literal["images", "groups", "videos"] | None,
-        typer.Option(help="For masks in a folder per group: how to average them, as for evaluate."),
-    ] = None,
-    alias: Annotated[
-        list[str] | None, typer.Option(metavar="OTHER=NAME", help="Another spelling of a dataset. It can be repeated.")
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show which files would be analysed, and read none of them.")
-    ] = False,
+    average: finding.Average = None,
+    alias: finding.Alias = None,
+    dry_run: finding.DryRun = False,
     run: Annotated[
         list[Path] | None,
         typer.Option("--run", metavar="RUN", help="Also analyse the methods in this saved run. May be repeated."),
@@ -49,9 +42,7 @@ def analyze(
     from visgauge.saliency.analysis.overview import overview
 
     if dry_run:
-        found = saliency.find(masks, images=images, aliases=alias or (), average=average, check=False)
-        print(found, flush=True)
-        found.check()
+        finding.show(saliency.find(masks, images=images, aliases=alias or (), average=average, check=False))
         return
     scored = merge(run) if run else None
     if figures:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from visgauge.cli import scoring
+from visgauge.cli import finding, scoring
 from visgauge.errors import printable
 
 
@@ -54,7 +54,7 @@ def predict(
         Path | None,
         typer.Option(metavar="DIR", help="What train wrote, in place of the learned arrays that are included."),
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print which photos were found.")] = False,
+    dry_run: finding.DryRun = False,
     workers: scoring.WorkerCount = None,
     scheduler: scoring.Scheduler = None,
 ) -> None:

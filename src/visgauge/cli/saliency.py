@@ -2,12 +2,13 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
-from visgauge.cli import analysis, prediction, scoring
+from visgauge.cli import analysis, finding, prediction, scoring
 from visgauge.cli.group import Group
+from visgauge.errors import printable
 
 app = Group(no_args_is_help=True, help="Salient object detection.")
 
@@ -37,13 +38,7 @@ def evaluate(
             "Default: the protocol's usual ones.",
         ),
     ] = None,
-    average: Annotated[
-        Literal["images", "groups", "videos"] | None,
-        typer.Option(
-            help="For images in a folder per group: count every image once, or every group, "
-            "or every video without its first and last frame."
-        ),
-    ] = None,
+    average: finding.Average = None,
     labels: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A CSV file of image, label and optionally dataset. Each label is a subset."),
@@ -57,18 +52,14 @@ def evaluate(
     save_cuts: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write salcut_f's masks as DIR/<method>/<dataset>/<name>.png.")
     ] = None,
-    alias: Annotated[
-        list[str] | None, typer.Option(metavar="OTHER=NAME", help="Another spelling of a dataset. It can be repeated.")
-    ] = None,
+    alias: finding.Alias = None,
     allow_missing: Annotated[
         bool, typer.Option("--allow-missing", help="Score all methods on the images that all of them have.")
     ] = False,
     allow_missing_datasets: Annotated[
         bool, typer.Option("--allow-missing-datasets", help="Let a method lack a whole dataset. No image is dropped.")
     ] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show which files would be scored, and read none of them.")
-    ] = False,
+    dry_run: finding.DryRun = False,
     as_is: scoring.AsIs = False,
     format: scoring.Format = "table",
     out: scoring.Out = None,
@@ -77,6 +68,8 @@ def evaluate(
 ) -> None:
     """Score saliency maps against masks."""
     from visgauge import saliency
+    from visgauge.saliency.protocols import choose_protocol
+    from visgauge.saliency.scoring.evaluation import planned
 
     search: dict[str, Any] = {
         "images": images,
@@ -86,9 +79,12 @@ def evaluate(
         "allow_missing_datasets": allow_missing_datasets,
     }
     if dry_run:
+        chosen = choose_protocol(protocol, measures)
         found = saliency.find(masks, predictions, **search, check=False)
-        print(found, flush=True)
-        found.check()
+        finding.show(found)
+        plan = planned(found, chosen, average=average, labels=labels, save_cuts=save_cuts, as_is=as_is)
+        for note in plan.notes:
+            print(f"Note: {printable(note)}")
         return
     evaluation = partial(
         saliency.evaluate,

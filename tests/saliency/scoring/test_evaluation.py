@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from tests.saliency.samples import sample, save, write_maps, write_masks
 from visgauge import Result, saliency
@@ -41,3 +42,19 @@ def test_a_dry_run_reads_no_pixel(tmp_path, command):
     assert "3 images" in finished.out
     (maps / "2.png").unlink()
     assert command("saliency", "evaluate", masks, maps, "--dry-run").status != 0
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--measures", "max_ff"], "Did you mean 'max_f'"),
+        (["--protocol", "borji"], "Did you mean 'borji2015'"),
+        (["--labels", "absent.csv"], "absent.csv"),
+        (["--measures", "salcut_f"], "--images"),
+    ],
+)
+def test_a_dry_run_refuses_what_the_run_would_before_reading(tmp_path, command, options, cause):
+    masks, maps = write_masks(tmp_path / "masks", NAMES), write_maps(tmp_path / "ours", NAMES)
+    finished = command("saliency", "evaluate", masks, maps, "--dry-run", *options)
+    assert finished.status != 0
+    assert cause in finished.err

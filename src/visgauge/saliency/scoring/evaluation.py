@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError, refuse_implausible, some_of
 from visgauge.results import Dataset, Entry, Result
 from visgauge.saliency.data.finding import Aliases, Places, find
-from visgauge.saliency.data.found import FoundDataset, FoundMethod
+from visgauge.saliency.data.found import Found, FoundDataset, FoundMethod
 from visgauge.saliency.data.labels import read_labels
 from visgauge.saliency.data.layouts import read_mask
 from visgauge.saliency.prediction.provenance import Provenance, read_provenance
@@ -21,7 +22,15 @@ from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.scoring import plausibility
 from visgauge.saliency.scoring.averaging import Average
 from visgauge.saliency.scoring.reading import Counted, count_dataset
-from visgauge.saliency.scoring.summary import SET_ASIDE, fields, make_dataset, make_result
+from visgauge.saliency.scoring.summary import GRADE, SET_ASIDE, fields, make_dataset, make_result
+
+
+class Plan(NamedTuple):
+    provenance: dict[tuple[str, str], Provenance]  # by dataset and method
+    per_item: dict[str, dict[str, Array]]  # by dataset
+    jobs: list[list[Job]]  # for each dataset and method, the writing of SaliencyCut's masks
+    needs_photos: bool
+    notes: list[str]
 
 
 def evaluate(
@@ -88,23 +97,15 @@ def evaluate(
         allow_missing=allow_missing,
         allow_missing_datasets=allow_missing_datasets,
     )
-    provenance, findings = read_provenance(found.datasets)
-    notes = [*found.notes, *refuse_implausible(findings, as_is=as_is)]
-    needs_photos = chosen.require_photos(all(each.photos for each in found.datasets), "Pass their folder as --images.")
-    per_item = {source.name: _known_before_reading(source, average) for source in found.datasets}
-    if labels is not None:
-        labelled = read_labels(labels, found.datasets, ["all", SET_ASIDE])
-        notes += [*labelled.notes, *refuse_implausible(labelled.findings, as_is=as_is)]
-        for name, rows in labelled.by_dataset.items():
-            per_item[name]["labels"] = rows
-    jobs = [_cut_jobs(save_cuts, source, chosen) for source in found.datasets]
+    plan = planned(found, chosen, average=average, labels=labels, save_cuts=save_cuts, as_is=as_is)
+    notes = [*found.notes, *plan.notes]
 
     datasets: list[Dataset] = []
     entries: list[Entry] = []
     cuts: list[tuple[Job, dict[str, bytes]]] = []
     with parallel(workers, progress=progress, scheduler=scheduler) as pool:
-        for source, own_jobs in zip(found.datasets, jobs, strict=True):
-            counted = _count(source, chosen, pool, needs_photos=needs_photos, keeps_cuts=bool(own_jobs))
+        for source, own_jobs in zip(found.datasets, plan.jobs, strict=True):
+            counted = _count(source, chosen, pool, needs_photos=plan.needs_photos, keeps_cuts=bool(own_jobs))
             notes += refuse_implausible(_findings(source, counted), as_is=as_is)
             if resized := counted.resized_photos:
                 examples = some_of(resized, 3)
@@ -112,15 +113,40 @@ def evaluate(
             for job, contents in zip(own_jobs, counted.cuts, strict=False):
                 cuts.append((job, {f"{image}.png": each for image, each in zip(source.images, contents, strict=True)}))
             path = str(absolute(source.folder))
-            datasets.append(make_dataset(source.name, path, source.images, counted.masks, **per_item[source.name]))
+            per_item = plan.per_item[source.name]
+            datasets.append(make_dataset(source.name, path, source.images, counted.masks, **per_item))
             for method, records in zip(source.methods, counted.maps, strict=True):
-                entries.append(_entry(source, method, records, provenance[source.name, method.name]))
+                entries.append(_entry(source, method, records, plan.provenance[source.name, method.name]))
         result = make_result(chosen, datasets, entries, average=average, as_is=as_is, notes=notes, workers=pool.local)
     if save_cuts is not None:
         with locked(Path(save_cuts)):
             for job, files in cuts:
                 job.write(files)
     return result
+
+
+def planned(
+    found: Found,
+    protocol: Protocol,
+    *,
+    average: Average | None,
+    labels: PathLike | None,
+    save_cuts: PathLike | None,
+    as_is: bool,
+) -> Plan:
+    """Refuse all that can be refused before a pixel is read. A dry run ends here."""
+    provenance, findings = read_provenance(found.datasets)
+    notes = refuse_implausible(findings, as_is=as_is)
+    has_photos = all(each.photos for each in found.datasets)
+    needs_photos = protocol.require_photos(has_photos, "Pass their folder as --images.")
+    per_item = {source.name: _known_before_reading(source, average) for source in found.datasets}
+    if labels is not None:
+        labelled = read_labels(labels, found.datasets, ["all", SET_ASIDE])
+        notes += [*labelled.notes, *refuse_implausible(labelled.findings, as_is=as_is)]
+        for name, rows in labelled.by_dataset.items():
+            per_item[name]["labels"] = rows
+    jobs = [_cut_jobs(save_cuts, source, protocol) for source in found.datasets]
+    return Plan(provenance, per_item, jobs, needs_photos, notes)
 
 
 def _known_before_reading(source: FoundDataset, average: Average | None) -> dict[str, Array]:
@@ -177,5 +203,5 @@ def _entry(source: FoundDataset, method: FoundMethod, records: Array, provenance
     per_item = fields(records) | {"file": np.array([method.maps[image] for image in source.images])}
     if provenance.seconds is not None:
         per_item["seconds"] = np.array(provenance.seconds)
-    details = {"grade": provenance.evidence} if provenance.evidence else {}
+    details = {GRADE: provenance.evidence} if provenance.evidence else {}
     return Entry(method.name, source.name, str(absolute(method.folder)), [], details=details, per_item=per_item)
