@@ -1,6 +1,7 @@
 """Ranked bars in percent, with markers for the parts of each score."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,24 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from visgauge.report.figures.style import LETTER, LINE, SMALL_TYPE, Key, Layout, axes_at, literal, new_figure, styled
+from visgauge.report.figures.style import (
+    LINE,
+    SMALL_TYPE,
+    Key,
+    Layout,
+    axes_at,
+    literal,
+    new_figure,
+    styled,
+    text_width,
+)
 from visgauge.results.charts import Chart, Panel
 
-# In inches: the room for one marker's lane, for a value, and under the axes.
-_LANE, _VALUE, _BELOW = 0.062, 0.42, 0.38
-_LONGEST_NAME = 20
+# In inches: the room for one marker's lane, for a value, beside a name, under the axes and above them.
+_LANE, _VALUE, _NAME_GAP, _BELOW, _ABOVE = 0.062, 0.42, 0.08, 0.38, 0.04
+# Where the names would leave the bars less room than this, the panels of a row share one order and one list of names.
+_SHORTEST_AXIS = 1.0
+_LONGEST_NAME = 32
 _BAR = 0.86
 # The first is for a marker of no kind.
 _SHAPES = "sDo^vP"
@@ -28,43 +41,65 @@ def bars_figure(chart: Chart, keys: Mapping[str, Key], layout: Layout) -> Figure
     levels = list(dict.fromkeys(marker.level for marker in markers))
     kinds = list(dict.fromkeys(["", *(marker.kind for marker in markers)]))
     columns = min(layout.columns or 3, len(chart.panels))
-    rows = -(-len(chart.panels) // columns)
+    rows = math.ceil(len(chart.panels) / columns)
     width = layout.width or (layout.column_width if columns == 1 else layout.page_width)
-    names = LETTER * min(max(len(key.label) for key in keys.values()), _LONGEST_NAME) + 0.08
+    names = _NAME_GAP + max(
+        text_width(literal(key.label, _LONGEST_NAME), key.look.is_highlighted) for key in keys.values()
+    )
+    has_own_names = width / columns - names - _VALUE >= _SHORTEST_AXIS
+    named = names if has_own_names else names / columns
+    across = max(width / columns - named - _VALUE, _VALUE)
+    pitch = across + _VALUE + (names if has_own_names else 0)
     # Markers of one level never meet, since each kind has a lane of its own.
     lanes = max(max(len({marker.kind for marker in panel.markers}) for panel in chart.panels), 2)
-    height = max(len(panel.series) for panel in chart.panels) * _LANE * (lanes + 1)
+    bars = max(len(panel.series) for panel in chart.panels) if has_own_names else len(keys)
+    height = bars * _LANE * (lanes + 1)
+    titles = [f"{panel.title} (%)" for panel in chart.panels]
+    below = _BELOW
+    if max(map(text_width, titles)) > across + _VALUE:
+        titles = [title.replace(", ", ",\n", 1) for title in titles]
+        below += LINE
     legend = LINE * (1.4 if columns > 1 else 2.6) if markers else 0
-    figure, floor = new_figure(width, legend + rows * (height + _BELOW + 0.04), layout)
+    figure, floor = new_figure(width, legend + rows * (height + below + _ABOVE), layout)
 
-    for place, panel in enumerate(chart.panels):
+    for place, (panel, title) in enumerate(zip(chart.panels, titles, strict=True)):
         row, column = divmod(place, columns)
-        bottom = floor + legend + _BELOW + (rows - 1 - row) * (height + _BELOW + 0.04)
-        across = max(width / columns - names - _VALUE, 0.3)
-        axes = axes_at(figure, column * width / columns + names, bottom, across, height)
-        _bars(axes, panel, keys, levels, kinds)
-        axes.set(xlim=layout.x_range or (0, 100), xlabel=f"{panel.title} (%)")
-
-    samples = {level: _marker("s", _FILLS[index % len(_FILLS)]) for index, level in enumerate(levels)}
-    samples |= {kind: _marker(_SHAPES[index % len(_SHAPES)], "white") for index, kind in enumerate(kinds) if kind}
+        bottom = floor + legend + below + (rows - 1 - row) * (height + below + _ABOVE)
+        axes = axes_at(figure, names + column * pitch, bottom, across, height)
+        order = _rising(panel, panel.series) if has_own_names else _rising(chart.panels[0], keys)
+        _bars(axes, panel, {method: keys[method] for method in order}, levels, kinds)
+        axes.set(xlim=layout.x_range or (0, 100), xlabel=title)
+        axes.tick_params(axis="y", length=0, labelleft=has_own_names or column == 0)
     if markers:
-        figure.legend(
-            handles=[Line2D([], [], label=label, **each) for label, each in samples.items()],
-            loc="lower center",
-            bbox_to_anchor=(0.5, floor / figure.get_figheight()),
-            ncols=len(samples) if columns > 1 else 4,
-            frameon=False,
-            fontsize=SMALL_TYPE,
-            columnspacing=1,
-            handletextpad=0,
-            borderaxespad=0,
-        )
+        _legend(figure, levels, kinds, floor, is_wide=columns > 1)
     return figure
 
 
+def _rising(panel: Panel, methods: Iterable[str]) -> list[str]:
+    return sorted(methods, key=lambda method: panel.series[method][0] if method in panel.series else -np.inf)
+
+
+def _legend(figure: Figure, levels: list[str], kinds: list[str], floor: float, is_wide: bool) -> None:
+    samples = {level: _marker("s", _FILLS[index % len(_FILLS)]) for index, level in enumerate(levels)}
+    samples |= {kind: _marker(_SHAPES[index % len(_SHAPES)], "white") for index, kind in enumerate(kinds) if kind}
+    figure.legend(
+        handles=[Line2D([], [], label=label, **each) for label, each in samples.items()],
+        loc="lower center",
+        bbox_to_anchor=(0.5, floor / figure.get_figheight()),
+        ncols=len(samples) if is_wide else 4,
+        frameon=False,
+        fontsize=SMALL_TYPE,
+        columnspacing=1,
+        handletextpad=0,
+        borderaxespad=0,
+    )
+
+
 def _bars(axes: Axes, panel: Panel, keys: Mapping[str, Key], levels: list[str], kinds: list[str]) -> None:
-    order = sorted(panel.series, key=lambda method: panel.series[method][0])
-    values = 100 * np.array([panel.series[method] for method in order])
+    """A row for each of the keys, from the bottom up."""
+    order = list(keys)
+    gap = np.full(1 + len(panel.markers), np.nan)
+    values = 100 * np.array([panel.series.get(method, gap) for method in order])
     rows = np.arange(len(order))
     looks = [keys[method].look for method in order]
     axes.barh(
@@ -74,7 +109,7 @@ def _bars(axes: Axes, panel: Panel, keys: Mapping[str, Key], levels: list[str], 
     for row, (label, look) in enumerate(zip(axes.get_yticklabels(), looks, strict=True)):
         label.set_fontweight("bold" if look.is_highlighted else "normal")
         axes.annotate(
-            f"{values[row, 0]:.2f}",
+            "\N{EN DASH}" if np.isnan(values[row, 0]) else f"{values[row, 0]:.2f}",
             (1, row),
             (25, 0),
             xycoords=("axes fraction", "data"),
@@ -94,7 +129,6 @@ def _bars(axes: Axes, panel: Panel, keys: Mapping[str, Key], levels: list[str], 
         axes.plot(places, rows + offset, clip_on=False, **drawn)
     axes.set_ylim(-0.55, len(order) - 0.45)
     axes.grid(False, axis="y")
-    axes.tick_params(axis="y", length=0)
 
 
 def _marker(shape: str, fill: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What all figures share: the style, panels above one legend, and their files."""
 
 import io
+import math
 import textwrap
 import threading
 import warnings
@@ -12,11 +13,13 @@ from typing import Any, NamedTuple
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 
 from visgauge._files.outputs import Job
 from visgauge._files.paths import PathLike
-from visgauge.errors import printable
+from visgauge.errors import InputError, printable
 from visgauge.report.looks import Look
 
 SMALL_TYPE = 8
@@ -27,6 +30,11 @@ _FOOTNOTE_LETTER = 0.048
 _LEFT, _RIGHT, _BELOW, _ABOVE, _BETWEEN = 0.47, 0.09, 0.37, 0.06, 0.36
 _SAMPLE, _SAMPLE_GAP = 0.26, 0.05
 _PANEL_SHAPE, _TALLEST_PANEL = 0.85, 2.0
+_PANELS_IN_A_ROW = 4
+_LONGEST_LABEL = 44
+_POINTS_IN_AN_INCH = 72
+# Letters that are fitted to a PNG's pixels come out up to this much wider.
+_HINTING = 1.06
 _STYLE = {
     # It looks like the Times of most papers, and comes with Matplotlib. The second has more letters.
     "font.family": ["STIXGeneral", "DejaVu Sans"],
@@ -94,6 +102,13 @@ def literal(text: str, longest: int = 90) -> str:
     return printable(text)
 
 
+def text_width(text: str, is_bold: bool = False) -> float:
+    """In inches, in small type of the current style."""
+    font = FontProperties(size=SMALL_TYPE, weight="bold" if is_bold else "normal")
+    points, *_ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
+    return _HINTING * points / _POINTS_IN_AN_INCH
+
+
 def line_style(look: Look) -> dict[str, Any]:
     """The user's own line is a little heavier, and on top."""
     drawn = {"color": look.colour, "linestyle": (0, look.dashes) if look.dashes else "-", "marker": look.marker}
@@ -101,22 +116,27 @@ def line_style(look: Look) -> dict[str, Any]:
 
 
 def panels(count: int, keys: Sequence[Key], layout: Layout, has_titles: bool) -> tuple[Figure, list[Axes]]:
-    """Axes in rows, above one legend."""
-    usual = count if count <= 4 else -(-count // -(-count // 4))
-    columns = min(layout.columns or usual, count)
-    rows = -(-count // columns)
+    """Axes in rows, with one legend: below them, or where the last row has room for it."""
+    even_columns = math.ceil(count / math.ceil(count / _PANELS_IN_A_ROW))
+    columns = min(layout.columns or even_columns, count)
+    rows = math.ceil(count / columns)
     width = layout.width or (layout.column_width if columns == 1 else layout.page_width)
     across = (width - _LEFT - _RIGHT - _BETWEEN * (columns - 1)) / columns
+    if across < _BETWEEN:
+        raise InputError(f"{columns} panels do not fit in {width:g} inches. Give fewer `columns`, or a larger `width`")
     down = min(_PANEL_SHAPE * across, _TALLEST_PANEL)
     pitch = _BELOW + down + (_ABOVE + LINE if has_titles else _ABOVE)
 
-    labels = [literal(key.label, 40) for key in keys]
-    entry = _SAMPLE + 3 * _SAMPLE_GAP + LETTER * max(map(len, labels), default=0)
-    legend_rows = -(-len(keys) // max(int(width / entry), 1))
-    figure, floor = new_figure(width, LINE * legend_rows + 0.03 + rows * pitch, layout)
-    bottom = floor + LINE * legend_rows + 0.03
-    if keys:
-        _legend(figure, keys, labels, legend_rows, entry, floor)
+    legend = _Legend(keys)
+    spare = (rows * columns - count) * (across + _BETWEEN)
+    is_beside = legend.entry <= spare and legend.height(spare) <= pitch
+    below = 0 if is_beside else legend.height(width)
+    figure, floor = new_figure(width, below + rows * pitch, layout)
+    bottom = floor + below
+    if is_beside:
+        legend.draw(figure, width - spare, floor + (pitch - legend.height(spare)) / 2, spare)
+    else:
+        legend.draw(figure, 0, floor, width)
 
     axes = []
     for place in range(count):
@@ -144,19 +164,33 @@ def axes_at(figure: Figure, left: float, bottom: float, width: float, height: fl
     return figure.add_axes((left / across, bottom / down, width / across, height / down))
 
 
-def _legend(figure: Figure, keys: Sequence[Key], labels: Sequence[str], rows: int, entry: float, floor: float) -> None:
-    """Drawn directly: Matplotlib's own legend of 40 methods takes longer than all their curves."""
-    width, height = figure.get_size_inches()
-    columns = -(-len(keys) // rows)
-    for place, (key, label) in enumerate(zip(keys, labels, strict=True)):
-        row, column = divmod(place, columns)
-        x = (width - columns * entry) / 2 + column * entry + _SAMPLE_GAP
-        y = (floor + 0.02 + LINE * (rows - row - 0.5)) / height
-        ends = [(x + share * _SAMPLE) / width for share in (0, 0.5, 1)]
-        figure.add_artist(Line2D(ends, [y] * 3, markevery=[1], **line_style(key.look)))
-        weight = "bold" if key.look.is_highlighted else "normal"
-        start = (x + _SAMPLE + _SAMPLE_GAP) / width
-        figure.text(start, y, label, va="center_baseline", fontsize=SMALL_TYPE, fontweight=weight)
+class _Legend:
+    """Drawn directly: Matplotlib's own legend of 40 methods takes longer than all their curves. All is in inches."""
+
+    def __init__(self, keys: Sequence[Key]) -> None:
+        self._keys = [key._replace(label=literal(key.label, _LONGEST_LABEL)) for key in keys]
+        longest = max((len(key.label) for key in self._keys), default=0)
+        self.entry = _SAMPLE + 3 * _SAMPLE_GAP + LETTER * longest
+
+    def _rows(self, room: float) -> int:
+        return math.ceil(len(self._keys) / max(int(room / self.entry), 1))
+
+    def height(self, room: float) -> float:
+        return LINE * self._rows(room) + _ABOVE / 2
+
+    def draw(self, figure: Figure, left: float, bottom: float, room: float) -> None:
+        width, height = figure.get_size_inches()
+        rows = self._rows(room)
+        columns = math.ceil(len(self._keys) / max(rows, 1))
+        for place, key in enumerate(self._keys):
+            row, column = divmod(place, columns)
+            x = left + max(room - columns * self.entry, 0) / 2 + column * self.entry + _SAMPLE_GAP
+            y = (bottom + _ABOVE / 3 + LINE * (rows - row - 0.5)) / height
+            ends = [(x + share * _SAMPLE) / width for share in (0, 0.5, 1)]
+            figure.add_artist(Line2D(ends, [y] * 3, markevery=[1], **line_style(key.look)))
+            weight = "bold" if key.look.is_highlighted else "normal"
+            start = (x + _SAMPLE + _SAMPLE_GAP) / width
+            figure.text(start, y, key.label, va="center_baseline", fontsize=SMALL_TYPE, fontweight=weight)
 
 
 def figure_files(name: str, figure: Figure) -> dict[str, bytes]:
