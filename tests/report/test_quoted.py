@@ -52,7 +52,7 @@ def test_numbers_as_people_write_them(tmp_path, value):
 def test_a_measure_or_a_declared_dataset_that_no_run_has_can_be_quoted(tmp_path):
     options = {"datasets": ["ECSSD", "SOD"], "measures": ["mean_dice", "mae"]}
     table = quoting(tmp_path, "X,SOD,mean_dice,0.5,,\n", options=options, datasets={"SOD": {}})
-    assert table.cells["X$^{*}$"] == ["--", "--", r"\textbf{0.500}", "--"]
+    assert table.cells["X$^{*}$"] == ["--", "--", "0.500", "--"]
 
 
 @pytest.mark.parametrize(
@@ -108,3 +108,12 @@ def test_every_published_figure_arrives(data, root, tmp_path, name):
             }
 
     assert read(data / f"hpatches/published/{name}.csv") < read(tmp_path / f"{run.benchmark}-scores.csv")
+
+
+def test_counts_and_the_headings_of_subsets_can_be_quoted(root, tmp_path):
+    header = "method,dataset,measure,value,subset\n"
+    options = {"datasets": ["scenes"], "measures": ["mma@3", "matches"], "subsets": ["all"]}
+    lines = "X,scenes,MMA@3,64.5%,Overall\nX,scenes,Matches,900,\n"
+    assert quoting(tmp_path, lines, header, options, runs=[root / "sequences"]).cells["X$^{*}$"][1] == "900"
+    with pytest.raises(InputError, match="line 4: matches needs a score of X on the same subset"):
+        quoting(tmp_path, lines + "X,scenes,matches,7,viewpoint\n", header, options, runs=[root / "sequences"])

@@ -6,8 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec.structs import replace
 
 from visgauge.errors import InputError, choose
-from visgauge.report.figures.examples import EXAMPLES
-from visgauge.report.paper_file import FigureOptions, MethodOptions, Paper, TableOptions
+from visgauge.report.paper_file import EXAMPLES, FigureOptions, MethodOptions, Paper, TableOptions
 from visgauge.report.study import Study
 from visgauge.results import ALL
 from visgauge.results.benchmark import benchmark_of

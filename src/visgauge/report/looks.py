@@ -7,6 +7,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.report.study import Study
+from visgauge.results.benchmark import LARGEST_FRACTION
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, less its yellow; then some of Tol's muted one.
 # Vermilion and black are kept for the user's own methods.
@@ -56,4 +57,6 @@ def fitted_range(lines: Sequence[Array]) -> tuple[float, float]:
     low, high = float(min(lows)), float(max(y.max() for _, y in lines))
     margin = _MARGIN * (high - low) or _MARGIN
     # Scores of 0 and 1 get no margin beyond them.
-    return max(low - 2 * margin, min(low, 0)), min(high + margin, max(high, 1)) if high <= 1.001 else high + margin
+    bottom = max(low - 2 * margin, min(low, 0))
+    top = min(high + margin, max(high, 1)) if high <= LARGEST_FRACTION else high + margin
+    return bottom, top

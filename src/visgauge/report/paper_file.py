@@ -11,6 +11,9 @@ from msgspec import Meta, Struct, inspect
 from visgauge.errors import InputError, blaming, choose
 from visgauge.results.statistics import DRAWS
 
+# The kind of table, and the kind of figure, that no benchmark needs to define.
+SCORES, EXAMPLES = "scores", "examples"
+
 Names: TypeAlias = Annotated[list[str], Meta(min_length=1)]
 Decimals: TypeAlias = Annotated[int, Meta(ge=0, le=10)]
 Inches: TypeAlias = Annotated[float, Meta(ge=1, le=30)]
@@ -46,10 +49,11 @@ class Choice(Struct, kw_only=True, omit_defaults=True):
 
 
 class TableOptions(Choice, kw_only=True):
-    kind: str = "scores"
+    kind: str = SCORES
     measures: Names | None = None
     subsets: Names | None = None
     info: list[str] | None = None
+    names: bool = True
     decimals: Decimals | None = None
     percent: bool | None = None
     transpose: bool = False

@@ -24,7 +24,7 @@ def task(paper: Paper, grids: Sequence[Grid], boards: Sequence[Scores]) -> Calla
     for number, board in enumerate(boards, 1):
         if any(board.statistics.values()):
             options = TableOptions(datasets=board.datasets, subsets=[ALL], intervals=True, significance=True)
-            long_forms.append(table_of(f"intervals-{number}", board.study, options)[0])
+            long_forms.append(table_of(f"intervals-{number}", board.study, options))
     listings = {}
     for study in dict.fromkeys(board.study for board in boards):
         own = [board for board in boards if board.study is study]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from visgauge.errors import InputError, some_of
 from visgauge.results import DEVIATION, Entry, Result, Score
-from visgauge.results.benchmark import benchmark_of
+from visgauge.results.benchmark import Benchmark, benchmark_of
 
 
 def seed_entries(result: Result, dataset: str, seeds: Sequence[str]) -> list[Entry]:
@@ -15,10 +15,14 @@ def seed_entries(result: Result, dataset: str, seeds: Sequence[str]) -> list[Ent
     entries = {entry.method: entry for entry in result.entries_of(dataset) if entry.method in seeds}
     if entries and (lacking := [seed for seed in seeds if seed not in entries]):
         raise InputError(f"{some_of(lacking)} has no scores on {dataset}, but {some_of(entries)} has")
-    conditions = [benchmark_of(result).conditions(entry) for entry in entries.values()]
+    conditions = [_fixed_conditions(benchmark_of(result), entry) for entry in entries.values()]
     if any(each != conditions[0] for each in conditions):
         raise InputError(f"its seeds were scored under different conditions on {dataset}: {some_of(conditions)}")
     return [entries[seed] for seed in seeds if entries]
+
+
+def _fixed_conditions(benchmark: Benchmark, entry: Entry) -> dict[str, str]:
+    return benchmark.conditions(entry) | dict.fromkeys(benchmark.tuned_conditions(entry), "tuned")
 
 
 def averaged(method: str, entries: Sequence[Entry]) -> Entry:
@@ -34,4 +38,7 @@ def averaged(method: str, entries: Sequence[Entry]) -> Entry:
         details = {name: statistics.fmean(score.details[name] for score in scores) for name in shared}
         details[DEVIATION] = statistics.stdev(values)
         means.append(Score(first.measure, first.subset, statistics.fmean(values), first.count, details))
-    return Entry(method, entries[0].dataset, None, means, details=entries[0].details)
+    common = {
+        key: text for key, text in entries[0].details.items() if all(each.details.get(key) == text for each in entries)
+    }
+    return Entry(method, entries[0].dataset, None, means, details=common)

@@ -39,6 +39,7 @@ class Study:
         self._base = base
         self._resamplers: dict[str, Resampler] = {}
         self._cases: dict[str, MapCases | MatchCases | None] = {}
+        self._charts: dict[str, dict[str, Chart]] = {}
 
         self._members = {(entry.dataset, entry.method): [entry] for entry in scored.entries}
         self._entries = {(entry.dataset, entry.method): entry for entry in scored.entries}
@@ -74,44 +75,62 @@ class Study:
         """The entries behind a row: one, or one for each seed."""
         return self._members.get((dataset, method), [])
 
+    def is_scored(self, method: str, dataset: str) -> bool:
+        """Whether it has each item's values there, which a quoted method has not."""
+        members = self.members(method, dataset)
+        return bool(members) and all(entry.per_item for entry in members)
+
     @cached_property
     def methods(self) -> list[str]:
         """The usual rows: those in `order`, then the others by group, and the highlighted ones last."""
         shown = [method for method in self.result.methods() if method not in self._seeds]
-        first = [method for method in self.paper.order if method in shown]
-        rest = sorted((each for each in shown if each not in first), key=lambda each: self.options(each).highlight)
-        declared = list(dict.fromkeys([None, *(options.group for options in self.paper.methods.values())]))
+        first = dict.fromkeys(method for method in self.paper.order if method in shown)
+        rest = {method: self.options(method) for method in shown if method not in first}
+        groups = [None, *(options.group for options in self.paper.methods.values())]
+        own_groups = {options.group for options in rest.values() if options.highlight and options.group}
 
-        def place(method: str) -> tuple[bool, int]:
-            options = self.options(method)
-            fellows = (
-                [each for each in rest if self.options(each).group == options.group] if options.group else [method]
-            )
-            return any(self.options(each).highlight for each in fellows), declared.index(options.group)
+        def place(method: str) -> tuple[bool, int, bool]:
+            options = rest[method]
+            return options.highlight or options.group in own_groups, groups.index(options.group), options.highlight
 
-        return [*dict.fromkeys(first), *sorted(rest, key=place)]
+        return [*first, *sorted(rest, key=place)]
 
-    def chosen(self, choice: Choice) -> tuple[list[str], list[str]]:
-        """The methods and the datasets of a table or a figure."""
-        datasets = {self.dataset_label(name): name for name in self.result.datasets}
-        datasets = resolved("dataset", choice.datasets, datasets, self.result.datasets)
-        having = [each for each in self.methods if any(self.entry(each, name) for name in datasets)]
-        methods = resolved("method", choice.methods, {self.label(each): each for each in self.result.methods()}, having)
-        return list(methods), list(datasets)
+    def chosen(self, choice: Choice, subsets: Sequence[str] | None = None) -> tuple[list[str], list[str]]:
+        """The methods and the datasets of a table or a figure. The usual ones are those with something to show."""
+        methods, datasets = self.methods, list(self.result.datasets)
+        if choice.methods:
+            methods = resolved("method", choice.methods, {each: self.label(each) for each in self.result.methods()})
+        if choice.datasets:
+            datasets = resolved("dataset", choice.datasets, {each: self.dataset_label(each) for each in datasets})
+        entries = [entry for method in methods for dataset in datasets if (entry := self.entry(method, dataset))]
+        if not choice.methods:
+            methods = list(dict.fromkeys(entry.method for entry in entries))
+        if not choice.datasets:
+            having = [each for each in entries if subsets and any(score.subset in subsets for score in each.scores)]
+            names = {entry.dataset for entry in having or entries}
+            datasets = [name for name in datasets if name in names]
+        return methods, datasets
 
     def statistics(self, dataset: str, methods: Iterable[str], measures: Iterable[str]) -> Statistics | None:
         if dataset not in self._resamplers:
             self._resamplers[dataset] = Resampler(self.scored, dataset, self.paper.draws, self.paper.seed)
-        rows = {method: self.members(method, dataset) for method in methods if self.members(method, dataset)}
+        rows = {method: self.members(method, dataset) for method in methods if self.is_scored(method, dataset)}
         return self._resamplers[dataset].compare(rows, measures, self.workers)
 
     def charts(self, dataset: str) -> dict[str, Chart]:
         """Each series of a method with seeds is the mean of theirs."""
-        charts = {}
-        for kind, chart in self.benchmark.charts(self.scored, self.scored.datasets[dataset]).items():
-            panels = [panel._replace(series=self._means(dataset, panel.series)) for panel in chart.panels]
-            charts[kind] = chart._replace(panels=panels)
-        return charts
+        if dataset not in self._charts:
+            self._charts[dataset] = {}
+            for kind, chart in self.benchmark.charts(self.scored, self.scored.datasets[dataset]).items():
+                panels = [panel._replace(series=self._means(dataset, panel.series)) for panel in chart.panels]
+                self._charts[dataset][kind] = chart._replace(panels=panels)
+        return self._charts[dataset]
+
+    @property
+    def dataset_chart_kinds(self) -> Sequence[str]:
+        """The charts that its `analysis` may have."""
+        analysing = find_benchmark(self.benchmark.analysed_by) if self.benchmark.analysed_by else None
+        return analysing.chart_kinds if analysing else ()
 
     def item_scores(self, dataset: str) -> dict[Heading, dict[str, Array]]:
         by_heading: dict[Heading, dict[str, Array]] = {}
@@ -124,8 +143,12 @@ class Study:
     def _means(self, dataset: str, by_entry: Mapping[str, Array]) -> dict[str, Array]:
         means = {}
         for (name, method), members in self._members.items():
-            if name == dataset and all(entry.method in by_entry for entry in members):
-                means[method] = np.mean([by_entry[entry.method] for entry in members], axis=0)
+            if name != dataset or any(entry.method not in by_entry for entry in members):
+                continue
+            arrays = [by_entry[entry.method] for entry in members]
+            # Quoted seeds may have their points at different places.
+            if len({each.shape for each in arrays}) == 1:
+                means[method] = np.mean(arrays, axis=0)
         return means
 
     @property
@@ -141,7 +164,7 @@ class Study:
     @cached_property
     def analysis(self) -> Result | None:
         """What describes the datasets: a run that the user gave, or else what the benchmark can still work out."""
-        return self.given_analysis or self.benchmark.analysis(self.scored, self._images, False, self.workers.count)
+        return self.given_analysis or self.benchmark.analysis(self.scored, self._images, False, self.workers)
 
     def viewed(self, view: View, methods: Sequence[str], datasets: Sequence[str], measures: Sequence[str]) -> "Study":
         """The study of a derived result, such as the ranks of some methods."""
@@ -161,7 +184,7 @@ class Study:
         )
 
         def analysis() -> Result:
-            found = self.given_analysis or self.benchmark.analysis(part, self._images, True, self.workers.count)
+            found = self.given_analysis or self.benchmark.analysis(part, self._images, True, self.workers)
             if found is None:
                 raise InputError("the masks have moved or changed. Add a run that analyses them to `runs`")
             return found
@@ -169,15 +192,16 @@ class Study:
         return Study(view.derive(part, analysis), self.paper, self._base, self.workers)
 
 
-def resolved(
-    kind: str, names: Sequence[str] | None, by_label: Mapping[str, str], usual: Iterable[str]
-) -> dict[str, str]:
-    """The things that some names or labels stand for, in order; or the usual ones."""
-    if names is None:
-        return {name: name for name in usual}
-    spellings = dict(by_label) | {name: name for name in by_label.values()}
-    found = {choose(kind, name, spellings): name for name in names}
-    if len(found) < len(names):
+def resolved(kind: str, names: Sequence[str], labels: Mapping[str, str]) -> list[str]:
+    """The things that some names or labels stand for, in order. `labels` has the label of each thing."""
+    found = []
+    for name in names:
+        bearers = [each for each, label in labels.items() if label == name]
+        if name not in labels and len(bearers) > 1:
+            raise InputError(f"{name} is the label of {some_of(bearers)}. Use those names")
+        spellings = {label: each for each, label in labels.items()} | {each: each for each in labels}
+        found.append(choose(kind, name, spellings))
+    if len(set(found)) < len(found):
         raise InputError(f"a {kind} is named twice in {some_of(names, 20)}")
     return found
 
@@ -193,53 +217,8 @@ def studies_of(paper: Paper, base: Path, workers: Workers) -> list[Study]:
     scoring = [result for result in results.values() if not benchmark_of(result).compares_datasets]
     if not scoring:
         raise InputError("A report needs a run that scores methods. `analyze --figures` draws an analysis alone.")
+    protocols = {name: list(dict.fromkeys(run.protocol for _, run in runs)) for name, runs in by_benchmark.items()}
     return [
         Study(result, paper, base, workers, results.get(benchmark_of(result).analysed_by or ""))
-        for result in with_quoted(scoring, paper, base)
+        for result in with_quoted(scoring, protocols, paper, base)
     ]
-
-
-def check_names(paper: Paper, studies: Sequence[Study]) -> None:
-    """Every name in the paper file must stand for something, and no two methods may look alike."""
-    scored = dict.fromkeys(method for study in studies for method in study.scored.methods())
-    methods = dict.fromkeys(method for study in studies for method in study.result.methods())
-    for method, options in paper.methods.items():
-        with blaming(f"[methods.{method}]"):
-            for seed in options.seeds or ():
-                choose("method", seed, scored)
-            choose("method", method, methods)
-    for method in paper.order:
-        choose("method", method, methods)
-    for dataset in paper.datasets:
-        choose("dataset", dataset, {name: None for study in studies for name in study.result.datasets})
-    scores = [score for study in studies for entry in study.result.entries for score in entry.scores]
-    for measure in paper.measures:
-        choose("measure", measure, dict.fromkeys(name for score in scores for name in (score.measure, *score.details)))
-    for subset in paper.subsets:
-        choose("subset", subset, dict.fromkeys(score.subset for score in scores))
-    for study in studies:
-        looks = [(study.label(each), study.options(each).latex, study.options(each).info) for each in study.methods]
-        if twice := [look[0] for look in looks if looks.count(look) > 1]:
-            raise InputError(f"Two methods have the same name, {twice[0]}.")
-
-
-def study_for(choice: Choice, measures: Sequence[str], kind: str | None, studies: Sequence[Study]) -> Study:
-    """The benchmark that a table or a figure is of: the one that it names, or the only one that fits it."""
-    by_name = {study.result.benchmark: study for study in studies}
-    if choice.benchmark:
-        return choose("benchmark", choice.benchmark, by_name)
-    if len(studies) == 1:
-        return studies[0]
-
-    def fit(study: Study) -> int:
-        known = {*study.result.methods(), *study.result.datasets, *study.result.measures, *study.benchmark.views}
-        known |= {*study.benchmark.measure_sets, *map(study.label, study.methods)}
-        known |= {*map(study.dataset_label, study.result.datasets)}
-        if kind:
-            known |= {name for dataset in study.result.datasets for name in study.charts(dataset)}
-        return sum(name in known for name in [*(choice.methods or ()), *(choice.datasets or ()), *measures, kind])
-
-    fits = list(map(fit, studies))
-    if fits.count(max(fits)) > 1:
-        raise InputError(f"it could be of several benchmarks. Add benchmark = one of {', '.join(map(repr, by_name))}")
-    return studies[fits.index(max(fits))]

@@ -19,10 +19,11 @@ from visgauge.report.editable import SPARE_PAPER_FILE, write_with_paper_file
 from visgauge.report.figures.planning import Drawing, plan
 from visgauge.report.figures.style import figure_files
 from visgauge.report.looks import looks_of
+from visgauge.report.names import check_names, study_for
 from visgauge.report.page import page
 from visgauge.report.page.boards import board_scores
 from visgauge.report.paper_file import Paper, as_paper, read_paper
-from visgauge.report.study import Study, check_names, studies_of, study_for
+from visgauge.report.study import Study, studies_of
 from visgauge.report.tables import latex, plain
 from visgauge.report.tables.arranging import table_of
 from visgauge.results import Result
@@ -138,12 +139,12 @@ def _files(paper: Paper, studies: Sequence[Study]) -> dict[str, bytes]:
     grids = []
     for name, table in paper.tables.items():
         with blaming(f"[tables.{name}]"):
-            grids.append(table_of(name, study_for(table, table.measures or (), None, studies), table)[0])
+            grids.append(table_of(name, study_for(name, table, studies), table))
 
     owners, drawn = {}, []
     for name, figure in paper.figures.items():
         with blaming(f"[figures.{name}]"):
-            owners[name] = study_for(figure, (), figure.kind or name, studies)
+            owners[name] = study_for(name, figure, studies)
             drawn += [(owners[name], method) for method in owners[name].chosen(figure)[0]]
     looks = {study: looks_of(study, [method for owner, method in drawn if owner is study]) for study in studies}
     tasks: list[Callable[[], dict[str, bytes]]] = []

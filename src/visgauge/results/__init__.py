@@ -1,4 +1,4 @@
-"""What an evaluation of either benchmark returns."""
+"""What an evaluation of any benchmark returns."""
 
 import platform
 from collections.abc import Iterable, Sequence
@@ -25,6 +25,9 @@ ALL = "all"
 DEVIATION = "deviation"
 # In `Entry.details`: the source of scores that were quoted, and not measured.
 QUOTED = "quoted"
+# In `Entry.details`, after a merge of runs of which only some have `AS_IS`: which kind this entry's run was.
+INPUT = "input"
+UNCHECKED, CHECKED = "as it is", "checked"
 
 Stored = TypeVar("Stored", "Heading", "Dataset", "Entry")
 
@@ -106,6 +109,12 @@ class Entry:
     def values(self) -> dict[tuple[str, str], float]:
         """Each score's value, by measure and subset."""
         return {(score.measure, score.subset): score.value for score in self.scores}
+
+
+def count_names(entries: Iterable[Entry]) -> list[str]:
+    """What is counted beside some entries' scores, such as matches."""
+    names = dict.fromkeys(name for entry in entries for score in entry.scores for name in score.details)
+    return [name for name in names if name != DEVIATION]
 
 
 @dataclass(frozen=True)

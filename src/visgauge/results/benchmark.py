@@ -10,12 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from visgauge._files.paths import PathLike
+from visgauge._runtime.workers import Workers
 from visgauge.arrays import Array
 from visgauge.benchmarks import BUILT_IN
 from visgauge.errors import counted
 from visgauge.results import ALL, Dataset, Entry, Groups, Heading, Result, Score
 from visgauge.results.charts import Chart, MapCases, MatchCases, Panel
 from visgauge.results.statistics import weighted_means
+
+# A measure that runs from 0 to 1 may overshoot a little, by its published definition.
+LARGEST_FRACTION = 1.001
 
 
 class Notation(NamedTuple):
@@ -127,6 +131,10 @@ class Benchmark:
         """How one method was scored, by heading. A table shows these, since its methods may differ in them."""
         return {}
 
+    def tuned_conditions(self, entry: Entry) -> Sequence[str]:
+        """Those of its `conditions` that were chosen by the method's own scores. Its seeds may differ in these."""
+        return ()
+
     def caveat(self, entry: Entry) -> str | None:
         """What every table must say of a method, such as "a retrained model"."""
         return None
@@ -170,9 +178,7 @@ class Benchmark:
         """The pictures behind the scores. `images` is where the user says that the photos are."""
         return None
 
-    def analysis(
-        self, result: Result, images: PathLike | None, is_thorough: bool, workers: int | None
-    ) -> Result | None:
+    def analysis(self, result: Result, images: PathLike | None, is_thorough: bool, workers: Workers) -> Result | None:
         """A result of `analysed_by` for those of the datasets whose files are still as they were scored.
 
         One that is not thorough leaves out what takes long.

@@ -41,6 +41,8 @@ class Chart(NamedTuple):
     x_label: str = ""
     y_label: str = ""
     is_logarithmic: bool = False
+    # For curves whose every part matters. Otherwise the y axis is fitted to where most of them lie.
+    y_range: tuple[float, float] | None = None
     # Whether a report draws it without being asked.
     is_usual: bool = True
 

@@ -9,7 +9,7 @@ import numpy as np
 from visgauge._files.paths import PathLike
 from visgauge.arrays import Array
 from visgauge.errors import InputError, some_of
-from visgauge.results import AS_IS, Dataset, Entry, Result
+from visgauge.results import AS_IS, CHECKED, INPUT, UNCHECKED, Dataset, Entry, Result
 from visgauge.results.benchmark import Benchmark, benchmark_of
 
 Run = tuple[str, Result]
@@ -81,7 +81,7 @@ def merged(runs: Sequence[Run]) -> Result:
     for origin, run in runs:
         _refuse(name, origin, _unlike_protocols(first, run))
     benchmark = benchmark_of(first)
-    runs = _with_all_partitions(benchmark, runs)
+    runs = _with_all_partitions(benchmark, _with_checks_told_apart(runs))
     renamed = _named_apart(benchmark, [entry for _, run in runs for entry in run.entries])
 
     datasets = dict[str, tuple[str, Dataset]]()
@@ -93,14 +93,8 @@ def merged(runs: Sequence[Run]) -> Result:
         for entry in map(renamed, run.entries):
             entry = _aligned(entry, run.datasets[entry.dataset], datasets[entry.dataset][1])
             holder, earlier = entries.setdefault((entry.dataset, entry.method), (origin, entry))
-            if earlier is entry:
-                continue
-            if any(earlier.values.get(key, value) != value for key, value in entry.values.items()):
-                raise InputError(
-                    f"{holder} and {origin} have different scores for {entry.method} on {entry.dataset}. "
-                    "Leave one out, or label it, as in LABEL=RUN."
-                )
-            entries[entry.dataset, entry.method] = holder, _joined(earlier, entry, holder, origin)
+            if earlier is not entry:
+                entries[entry.dataset, entry.method] = holder, _joined(earlier, entry, holder, origin)
 
     settings = benchmark.merged_settings([run for _, run in runs])
     if any(run.settings.get(AS_IS) for _, run in runs):
@@ -115,6 +109,19 @@ def merged(runs: Sequence[Run]) -> Result:
         entries=[entry for _, entry in entries.values()],
         notes=list(dict.fromkeys(note for _, run in runs for note in run.notes)),
     )
+
+
+def _with_checks_told_apart(runs: Sequence[Run]) -> Sequence[Run]:
+    """If only some runs were scored as they are, each entry says whether it was."""
+    if len({bool(run.settings.get(AS_IS)) for _, run in runs}) == 1:
+        return runs
+    told = []
+    for origin, run in runs:
+        usual = {INPUT: UNCHECKED if run.settings.get(AS_IS) else CHECKED}
+        told.append(
+            (origin, replace(run, entries=[replace(each, details=usual | each.details) for each in run.entries]))
+        )
+    return told
 
 
 def _with_all_partitions(benchmark: Benchmark, runs: Sequence[Run]) -> list[Run]:
@@ -166,13 +173,15 @@ def _named_apart(benchmark: Benchmark, entries: Sequence[Entry]) -> Callable[[En
 
 def _joined(earlier: Entry, later: Entry, one: str, other: str) -> Entry:
     """One method from two runs that asked for other measures. What both kept of each item must agree."""
+    advice = "Leave one out, or label it, as in LABEL=RUN."
+    if any(earlier.values.get(key, value) != value for key, value in later.values.items()):
+        raise InputError(f"{one} and {other} have different scores for {later.method} on {later.dataset}. {advice}")
     for name in earlier.per_item.keys() & later.per_item.keys():
         first, second = earlier.per_item[name], later.per_item[name]
         # Whole numbers are counts, which the same outputs always repeat. Times and file names may differ.
         if first.dtype.kind in "iu" and not np.array_equal(first, second):
             raise InputError(
-                f"{one} and {other} scored different outputs as {later.method} on {later.dataset}. "
-                "Leave one out, or label it, as in LABEL=RUN."
+                f"{one} and {other} scored different outputs as {later.method} on {later.dataset}. {advice}"
             )
     added = [score for score in later.scores if (score.measure, score.subset) not in earlier.values]
     # An array that a run did not need may be all zeros.
@@ -200,7 +209,8 @@ def _unlike_protocols(one: Result, other: Result) -> Iterator[str]:
         return
     for key in one.settings | other.settings:
         if key not in (AS_IS, *benchmark.requests) and one.settings.get(key) != other.settings.get(key):
-            yield f"{key} is {one.settings.get(key)} in the first and {other.settings.get(key)} in the second"
+            first, second = (each.settings.get(key, "not set") for each in (one, other))
+            yield f"{key} is {first} in the first and {second} in the second"
 
 
 def _unlike_datasets(one: Dataset, other: Dataset) -> Iterator[str]:

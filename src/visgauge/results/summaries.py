@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from visgauge.results import ALL, AS_IS, DEVIATION, Entry, Heading, Result, Score
+from visgauge.results import ALL, AS_IS, Entry, Heading, Result, Score, count_names
 from visgauge.results.benchmark import benchmark_of
 
 
@@ -36,14 +36,13 @@ def tables(result: Result) -> list[Table]:
 def caption_of(result: Result, name: str) -> str:
     dataset = result.datasets[name]
     facts = [benchmark_of(result).extent(result, dataset), *protocol_facts(result)]
+    if result.settings.get(AS_IS):
+        facts.append("input scored as it is")
     return f"{dataset.label}: {', '.join(facts)}"
 
 
 def protocol_facts(result: Result) -> list[str]:
-    facts = [f"{result.protocol} protocol", *benchmark_of(result).qualifiers(result)]
-    if result.settings.get(AS_IS):
-        facts.append("input scored as it is")
-    return facts
+    return [f"{result.protocol} protocol", *benchmark_of(result).qualifiers(result)]
 
 
 def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str]) -> Table:
@@ -52,8 +51,7 @@ def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str
     benchmark = benchmark_of(result)
     flagged = [entry for entry in entries if is_headline or benchmark.caveat(entry)]
     details = list(dict.fromkeys(key for entry in flagged for key in benchmark.printed_details(entry)))
-    named = (name for entry in entries for score in entry.scores for name in score.details)
-    tallies = [name for name in dict.fromkeys(named) if name != DEVIATION]
+    tallies = count_names(entries)
 
     rows = []
     for entry in entries:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from visgauge._files.paths import PathLike
+from visgauge._runtime.workers import Workers
 from visgauge.arrays import Array
 from visgauge.results import ALL, Dataset, Entry, Groups, Heading, Result
 from visgauge.results.benchmark import Benchmark, Notation, View
@@ -128,9 +129,7 @@ class Saliency(Benchmark):
     def cases(self, result: Result, dataset: Dataset, images: PathLike | None) -> cases.Cases:
         return cases.Cases(dataset, images, len(result.datasets) > 1)
 
-    def analysis(
-        self, result: Result, images: PathLike | None, is_thorough: bool, workers: int | None
-    ) -> Result | None:
+    def analysis(self, result: Result, images: PathLike | None, is_thorough: bool, workers: Workers) -> Result | None:
         return cases.analysis(result, images, is_thorough, workers)
 
 

@@ -3,13 +3,14 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from visgauge._files.images import rgb_photo
 from visgauge._files.paths import PathLike
+from visgauge._runtime.workers import Workers
 from visgauge.arrays import Array
 from visgauge.errors import InputError
 from visgauge.results import Dataset, Entry, Result
@@ -70,25 +71,24 @@ class Cases(MapCases):
             if (mask := self.mask(item)) is None:
                 return None
             levels = resized(levels, mask.shape)
-        counts = np.bincount(levels.ravel(), minlength=256)
-        moments = [counts @ np.arange(256) ** power for power in range(3)]
+        moments = levels.size, levels.sum(dtype=np.int64), np.einsum("ij,ij", levels, levels, dtype=np.int64)
         return levels if np.array_equal(moments, entry.per_item["moments"][item].sum(axis=(0, 1))) else None
 
 
-def analysis(result: Result, images: PathLike | None, is_thorough: bool, workers: int | None) -> Result | None:
+def analysis(result: Result, images: PathLike | None, is_thorough: bool, workers: Workers) -> Result | None:
     """Of those datasets whose masks are still as they were scored. Only a thorough one counts superpixels."""
-    from visgauge.saliency.analysis.datasets import analyze_found
-
-    parts = []
+    found = []
     for dataset in result.datasets.values():
         files = Cases(dataset, images, len(result.datasets) > 1).files
-        if not dataset.items or not files.masks.keys() >= set(dataset.items):
-            continue
-        files = replace(files, images=dataset.items, photos=files.photos if is_thorough else {})
-        with suppress(InputError):
-            part = analyze_found([files], [], workers=workers)
-            if np.array_equal(part.dataset().per_item["digest"], dataset.per_item["digest"]):
-                parts.append(part)
+        if dataset.items and files.masks.keys() >= set(dataset.items):
+            files = replace(files, images=dataset.items, photos=files.photos if is_thorough else {})
+            found.append((files, dataset.per_item["digest"]))
+    # Segmenting photos suits threads. Reading masks alone does not, so each worker then takes whole datasets.
+    if is_thorough:
+        analysed = [_analysed(workers.count, each) for each in found]
+    else:
+        analysed = list(workers.map(partial(_analysed, 1), found, holds_gil=True))
+    parts = [part for part in analysed if part]
     if not parts:
         return None
     return replace(
@@ -96,3 +96,14 @@ def analysis(result: Result, images: PathLike | None, is_thorough: bool, workers
         datasets={name: dataset for part in parts for name, dataset in part.datasets.items()},
         entries=[part.entry() for part in parts],
     )
+
+
+def _analysed(workers: int, dataset: tuple[FoundDataset, Array]) -> Result | None:
+    from visgauge.saliency.analysis.datasets import analyze_found
+
+    files, digests = dataset
+    try:
+        found = analyze_found([files], [], workers=workers)
+    except InputError:
+        return None
+    return found if np.array_equal(found.dataset().per_item["digest"], digests) else None

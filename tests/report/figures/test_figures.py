@@ -13,7 +13,9 @@ from tests.saliency.samples import sample, save
 from visgauge import InputError, Result, hpatches, report, saliency, write_report
 from visgauge._runtime.workers import SERIAL
 from visgauge.report import writing
+from visgauge.report.figures.examples import chosen_examples
 from visgauge.report.figures.planning import plan
+from visgauge.report.figures.style import styled
 from visgauge.report.looks import fitted_range, looks_of, plain_look
 from visgauge.report.paper_file import as_paper
 from visgauge.report.study import studies_of
@@ -117,7 +119,7 @@ def test_the_grid_takes_the_users_images_and_has_no_margins(tmp_path):
     run = saliency.evaluate(tmp_path / "gt", [tmp_path / "ours", tmp_path / "rival"], images=tmp_path / "photos")
     figure = drawn(run, {"kind": "examples", "images": ["wide.png", "tall"], "methods": ["rival"]})
     assert [each.get_text() for each in figure.axes[0].texts] == ["Image", "GT", "rival"]
-    photos = figure.axes[0].images[0].get_array()[:, :240]
+    photos = figure.axes[0].images[0].get_array()[:, :240, :3]
     assert (photos == 255).all(axis=2).any(axis=1).sum() == 6
 
     paper = {"runs": [run], "figures": {"examples": {"images": "gains", "count": 1}}}
@@ -129,3 +131,31 @@ def test_the_grid_takes_the_users_images_and_has_no_margins(tmp_path):
 def test_a_method_that_was_asked_for_is_never_left_out_of_a_figure(root):
     with pytest.raises(InputError, match="nothing of the kind runtime to draw for best"):
         drawn(None, {"kind": "runtime", "methods": ["LC", "best"]}, runs=[root / "run", root / "later"])
+
+
+@pytest.mark.parametrize("name", ["sift", "HardNet++ (Liberty, augmented)"])
+def test_the_descriptor_chart_keeps_long_bars_and_all_its_words_inside(root, name):
+    figure = drawn(root / "patches", {"kind": "tasks"}, methods={"odd": {"label": name}})
+    with styled():
+        figure.draw_without_rendering()
+        boxes = [axes.get_tightbbox() for axes in figure.axes]
+        labels = [axes.xaxis.label.get_window_extent() for axes in figure.axes]
+    assert all(axes.bbox.width >= figure.dpi for axes in figure.axes)
+    assert all(box.x0 >= 0 and box.x1 <= figure.bbox.width for box in boxes + labels)
+    assert name in [each.get_text() for each in figure.axes[0].get_yticklabels()]
+
+
+def test_the_legend_fills_the_place_of_a_missing_panel():
+    figure = drawn(five(), {"kind": "pr"})
+    assert all(text.get_position()[0] > figure.axes[-1].get_position().x1 for text in figure.texts)
+    with pytest.raises(InputError, match="5 panels do not fit"):
+        drawn(five(), {"kind": "pr", "columns": 5, "width": "column"})
+
+
+def test_examples_come_from_every_dataset_although_a_method_lacks_one(root):
+    run = Result.load(root / "run")
+    run = replace(run, entries=[each for each in run.entries if (each.method, each.dataset) != ("odd", "One")])
+    paper = as_paper({"runs": [run], "figures": {"examples": {"count": 24}}})
+    [study] = studies_of(paper, Path(), SERIAL)
+    examples = chosen_examples(study, paper.figures["examples"], run.methods(), list(run.datasets))
+    assert {each.dataset for each in examples} == set(run.datasets)

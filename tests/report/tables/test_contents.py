@@ -3,7 +3,7 @@ import statistics
 import numpy as np
 import pytest
 
-from tests.report.samples import Table, five, metered, with_scores
+from tests.report.samples import Table, compiled, five, metered, with_scores
 from visgauge import InputError, Result, hpatches, merge, saliency
 
 ONE = {"datasets": ["ECSSD"], "measures": ["max_f", "mae"]}
@@ -132,3 +132,36 @@ def test_ranks_and_the_breakdown_are_tables(root, tmp_path):
     smallest = run.entry("best", "One").per_item["mae"][np.argsort(sizes, kind="stable")[:4]].mean()
     assert table.column("MAE ↓ Small")[0] == f"{smallest:.3f}"
     assert "MAE ↓ Complex" in table.rows[0]
+
+
+def test_an_ablation_may_have_ticks_and_no_names(tmp_path):
+    methods = {
+        "DSS": {"label": "Net", "info": {"Edge": False, "Fusion": True}},
+        "ours": {"label": "Net", "info": {"Edge": True, "Fusion": True}},
+    }
+    options = ONE | {"methods": ["DSS", "ours"], "names": False}
+    table = Table(tmp_path, options, methods=methods)
+    assert [list(row.values())[:2] for row in table.rows] == [["", "✓"], ["✓", "✓"]]
+    assert "Method" not in table.latex
+    compiled(tmp_path, table.path)
+    with pytest.raises(InputError, match="needs `info` columns"):
+        Table(tmp_path, options)
+    with pytest.raises(InputError, match="Net is the label of ours, DSS"):
+        Table(tmp_path, {"methods": ["Net"]}, methods=methods)
+
+
+def test_the_usual_datasets_are_those_that_the_chosen_methods_have(tmp_path):
+    table = Table(tmp_path, {"methods": ["variant"], "measures": ["mae"]}, [five(), metered("variant", 0.3)])
+    assert list(table.rows[0]) == ["Method", "MAE ↓"]
+    assert "on ECSSD (12 images) under" in table.markdown
+
+
+def test_a_score_that_has_no_rival_in_its_column_is_not_marked(tmp_path):
+    table = Table(tmp_path, {}, [metered("a", 0.3, measures="mae"), metered("b", 0.4, measures="mae,mean_dice")])
+    assert [r"\textbf" in cell for cell in table.cells["b"]] == [True, False]
+
+
+def test_a_kind_or_a_subset_tells_which_benchmark_is_meant(root, tmp_path):
+    runs = [root / "run", root / "patches"]
+    assert "Ranks" in Table(tmp_path, {"kind": "ranks"}, runs, figures={"examples": {}}).markdown
+    assert "Matching mAP ↑ Easy" in Table(tmp_path, {"subsets": ["easy"]}, runs).rows[0]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from visgauge.hpatches.data.layouts import CHANGES, LEVELS
-from visgauge.hpatches.patch_benchmark.tasks.verification import NEGATIVES
+from visgauge.hpatches.data.task_lists import NEGATIVES
 from visgauge.results import ALL, Dataset, Entry, Result
 from visgauge.results.charts import Chart, Marker, Panel
 
@@ -37,7 +37,7 @@ def charts(result: Result, dataset: Dataset) -> dict[str, Chart]:
 
 def _bars(entries: list[Entry], measure: str, title: str) -> Panel:
     """A marker for each jitter level and kind of pair. A method with no kinds has one for each level."""
-    kinds = NEGATIVES if measure == "verification_map" else tuple(CHANGES)
+    kinds = tuple(NEGATIVES if measure == "verification_map" else CHANGES)
     parts = [(level, kind) for kind in (*kinds, "") for level in LEVELS]
     series = {}
     for entry in entries:

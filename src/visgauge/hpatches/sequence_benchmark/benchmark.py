@@ -40,7 +40,6 @@ _FAMILIES = {
 }
 _CONDITIONS = {
     "estimator": "Estimator",
-    "threshold": "Threshold",
     "budget": "Keypoints",
     "ratio": "Ratio test",
     "points": "Points",
@@ -95,7 +94,19 @@ class Sequences(Benchmark):
         return result.settings["base_protocol"]
 
     def conditions(self, entry: Entry) -> dict[str, str]:
-        return {heading: entry.details[key] for key, heading in _CONDITIONS.items() if key in entry.details}
+        found = {heading: entry.details[key] for key, heading in _CONDITIONS.items() if key in entry.details}
+        # The estimator's text has its threshold.
+        for heading in self.tuned_conditions(entry):
+            found[heading] += ", tuned"
+        if "repeats" in entry.details:
+            found["Averaged over"] = f"{entry.details['repeats']} repeats"
+        return found
+
+    def tuned_conditions(self, entry: Entry) -> list[str]:
+        return [_CONDITIONS["estimator"]] if entry.details.get("threshold", "").endswith(summary.TUNED) else []
+
+    def caveat(self, entry: Entry) -> str | None:
+        return f"the estimator's threshold was {summary.TUNED}" if self.tuned_conditions(entry) else None
 
     def explain(self, result: Result) -> str:
         start = "The first image of each sequence is matched with each of the others."

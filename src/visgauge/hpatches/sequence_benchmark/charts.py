@@ -32,8 +32,8 @@ def charts(result: Result, dataset: Dataset) -> dict[str, Chart]:
         if "estimator" in entry.details
     }
     if shares:
-        panel = Panel("", shares)
-        found["corner-error"] = Chart("curves", "Corner error", [panel], "Mean corner error (px)", "Share of pairs")
+        labels = "Mean corner error (px)", "Share of pairs"
+        found["corner-error"] = Chart("curves", "Corner error", [Panel("", shares)], *labels, y_range=(0, 1))
     return found
 
 

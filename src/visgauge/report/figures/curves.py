@@ -40,7 +40,7 @@ def curves_figure(chart: Chart, keys: Mapping[str, Key], layout: Layout, shares_
             )
         own.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         x_range = layout.x_range or _extent(lines)
-        y_range = layout.y_range or fitted_range(everything if shares_y else lines)
+        y_range = layout.y_range or chart.y_range or fitted_range(everything if shares_y else lines)
         own.set(xlim=x_range, ylim=y_range, xlabel=panel.title if is_histogram else chart.x_label)
         if has_titles:
             own.set_title(literal(panel.title, 40))
@@ -55,10 +55,14 @@ def curves_figure(chart: Chart, keys: Mapping[str, Key], layout: Layout, shares_
 def _extent(lines: Sequence[Array]) -> tuple[float, float]:
     low, high = min(line[0].min() for line in lines), max(line[0].max() for line in lines)
     if low == high:
-        return 0.9 * low, 1.1 * high or 1
+        return 0.9 * low, (1.1 * high) or 1
     if high > 1:
         return low, high
-    return 0 if 0 <= low < _NEAR_THE_END else low, 1 if high > 1 - _NEAR_THE_END else high
+    if 0 <= low < _NEAR_THE_END:
+        low = 0
+    if high > 1 - _NEAR_THE_END:
+        high = 1
+    return low, high
 
 
 def _draw(axes: Axes, line: Array, key: Key, index: int) -> None:

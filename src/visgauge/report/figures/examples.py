@@ -13,7 +13,7 @@ from visgauge.report.paper_file import FigureOptions
 from visgauge.report.study import Study
 from visgauge.results.charts import MapCases
 
-EXAMPLES = "examples"
+_Columns = Mapping[str, Sequence[Array | None]]
 
 
 class Example(NamedTuple):
@@ -31,13 +31,14 @@ def chosen_examples(
 
     merits = {method: np.concatenate(parts) for method, parts in _merits(study, methods, datasets).items()}
     if options.images == "spread":
-        keys = -np.mean(list(merits.values()), axis=0)
+        # A method that lacks a dataset does not rule out its images.
+        keys = -np.ma.masked_invalid(list(merits.values())).mean(axis=0).filled(np.nan)
     else:
         own = next((method for method in methods if study.options(method).highlight), None)
         rivals = [values for method, values in merits.items() if method != own]
         if own is None or not rivals:
             raise InputError(f'images = "{options.images}" needs a method with highlight = true, and another beside it')
-        gains = merits[own] - np.max(rivals, axis=0)
+        gains = merits[own] - np.fmax.reduce(rivals)
         keys = -gains if options.images == "gains" else gains
     order = np.argsort(keys, kind="stable")[: np.count_nonzero(~np.isnan(keys))]
     if options.images == "spread":
@@ -76,17 +77,24 @@ def _named(study: Study, name: str, everything: Sequence[Example]) -> Example:
     return found[0]
 
 
-def example_pictures(
-    study: Study, examples: Sequence[Example], methods: Sequence[str]
-) -> Mapping[str | int, list[Array | None]]:
-    """A column of pictures for "Image", for "GT" and for each method's position, if it has any picture."""
-    columns: dict[str | int, list[Array | None]] = {key: [] for key in ("Image", "GT", *range(len(methods)))}
-    for dataset, item in examples:
-        cases = study.cases(dataset)
+def example_pictures(study: Study, examples: Sequence[Example], methods: Sequence[str]) -> tuple[_Columns, _Columns]:
+    """The photos and the masks under their labels, and the maps by method. A column without a picture is left out."""
+
+    def row(example: Example) -> list[Array | None]:
+        cases = study.cases(example.dataset)
         assert isinstance(cases, MapCases)
-        members = [study.members(method, dataset) for method in methods]
-        row = [cases.photo(item), cases.mask(item), *(cases.map(each[0], item) if each else None for each in members)]
-        first = next((in_cell(picture) for picture in row if picture is not None), None)
-        for column, picture in zip(columns.values(), row, strict=True):
-            column.append(in_cell(picture, first))
+        pictures = [cases.photo(example.item), cases.mask(example.item)]
+        for method in methods:
+            members = study.members(method, example.dataset)
+            pictures.append(cases.map(members[0], example.item) if members else None)
+        first = next((in_cell(picture) for picture in pictures if picture is not None), None)
+        return [in_cell(picture, first) for picture in pictures]
+
+    if not examples:
+        return {}, {}
+    photos, masks, *maps = zip(*study.workers.map(row, examples), strict=True)
+    return _filled({"Image": photos, "GT": masks}), _filled(dict(zip(methods, maps, strict=True)))
+
+
+def _filled(columns: _Columns) -> _Columns:
     return {key: column for key, column in columns.items() if any(each is not None for each in column)}

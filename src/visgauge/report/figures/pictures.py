@@ -1,12 +1,15 @@
 """Grids of pictures, with a label under each column."""
 
+import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from visgauge._files.pixels import coloured, fitted_into
 from visgauge.arrays import Array
 from visgauge.report.figures.style import LETTER, LINE, SMALL_TYPE, Layout, axes_at, literal, new_figure, styled
 
@@ -16,6 +19,17 @@ _GAP = 6
 _MOST_COLUMNS = 11
 _TALLEST_FIGURE = 8.0
 _ABSENT_GREY = 225
+_LABEL_ROOM = 1.3 * LINE
+# What publishers ask of photographs.
+_FINEST_DPI = 300
+
+
+class Strip(NamedTuple):
+    """One column of a grid. Each picture is from `in_cell`, or None."""
+
+    label: str
+    pictures: Sequence[Array | None]
+    is_bold: bool = False
 
 
 def in_cell(picture: Array | None, like: Array | None = None) -> Array | None:
@@ -27,36 +41,44 @@ def in_cell(picture: Array | None, like: Array | None = None) -> Array | None:
 
 
 @styled()
-def pictures_figure(
-    labels: Sequence[str], rows: Sequence[Sequence[Array | None]], bold: Sequence[bool], layout: Layout
-) -> Figure:
-    """Each row has a picture from `in_cell` for every label, or None. Many columns wrap into bands."""
-    bands = -(-len(labels) // (layout.columns or _MOST_COLUMNS))
-    across = -(-len(labels) // bands)
+def pictures_figure(columns: Sequence[Strip], layout: Layout) -> Figure:
+    """Many columns wrap into bands."""
+    bands = math.ceil(len(columns) / (layout.columns or _MOST_COLUMNS))
+    across = math.ceil(len(columns) / bands)
+    rows = zip(*(column.pictures for column in columns), strict=True)
     heights = [max((len(each) for each in row if each is not None), default=CELL) for row in rows]
-    pixels_across = across * (CELL + _GAP) - _GAP
-    band_pixels = sum(heights) + _GAP * (len(rows) - 1)
+    shape = sum(heights) + _GAP * (len(heights) - 1), across * (CELL + _GAP) - _GAP
     width = layout.width or min(layout.page_width, across * _WIDEST_CELL)
     if layout.width is None:
-        width = min(width, max(_TALLEST_FIGURE / bands - LINE, 1) * pixels_across / band_pixels)
-    band = width * band_pixels / pixels_across + 1.3 * LINE
-    figure, floor = new_figure(width, bands * band, layout)
+        width = min(width, max(_TALLEST_FIGURE / bands - LINE, 1) * shape[1] / shape[0])
+    height = width * shape[0] / shape[1]
+    figure, floor = new_figure(width, bands * (height + _LABEL_ROOM), layout)
 
-    for number in range(bands):
-        canvas = np.full((band_pixels, pixels_across, 3), 255, np.uint8)
-        axes = axes_at(figure, 0, floor + (bands - 1 - number) * band + 1.3 * LINE, width, band - 1.3 * LINE)
-        for column, place in enumerate(range(number * across, min((number + 1) * across, len(labels)))):
-            left, top = column * (CELL + _GAP), 0
-            for row, height in zip(rows, heights, strict=True):
-                picture = row[place]
-                canvas[top : top + height, left : left + CELL] = (
-                    _ABSENT_GREY if picture is None else np.atleast_3d(picture)
-                )
-                top += height + _GAP
-            _label(axes, labels[place], left + CELL / 2, width / across, bold[place])
-        axes.imshow(canvas, interpolation="none", aspect="auto")
+    for band in range(bands):
+        own = columns[band * across : (band + 1) * across]
+        bottom = floor + (bands - 1 - band) * (height + _LABEL_ROOM) + _LABEL_ROOM
+        axes = axes_at(figure, 0, bottom, width, height)
+        canvas = _canvas(own, heights, shape)
+        if shape[1] > _FINEST_DPI * width:
+            canvas = fitted_into(canvas, (shape[0], round(_FINEST_DPI * width)))
+        # Matplotlib is slow to add the fourth channel itself.
+        opaque = cv2.cvtColor(canvas, cv2.COLOR_RGB2RGBA)
+        axes.imshow(opaque, interpolation="none", aspect="auto", extent=(0, shape[1], shape[0], 0))
         axes.set_axis_off()
+        for place, column in enumerate(own):
+            _label(axes, column.label, place * (CELL + _GAP) + CELL / 2, width / across, column.is_bold)
     return figure
+
+
+def _canvas(columns: Sequence[Strip], heights: Sequence[int], shape: tuple[int, int]) -> Array:
+    canvas = np.full((*shape, 3), 255, np.uint8)
+    for place, column in enumerate(columns):
+        left = place * (CELL + _GAP)
+        top = 0
+        for picture, height in zip(column.pictures, heights, strict=True):
+            canvas[top : top + height, left : left + CELL] = _ABSENT_GREY if picture is None else coloured(picture)
+            top += height + _GAP
+    return canvas
 
 
 def _label(axes: Axes, label: str, x: float, room: float, is_bold: bool) -> None:
@@ -78,5 +100,4 @@ def _label(axes: Axes, label: str, x: float, room: float, is_bold: bool) -> None
 
 def gallery_figure(pictures: Mapping[str, Array], layout: Layout) -> Figure:
     first = in_cell(next(iter(pictures.values())))
-    row = [in_cell(picture, first) for picture in pictures.values()]
-    return pictures_figure(list(pictures), [row], [False] * len(row), layout)
+    return pictures_figure([Strip(label, [in_cell(each, first)]) for label, each in pictures.items()], layout)

@@ -8,16 +8,16 @@ from matplotlib.figure import Figure
 from visgauge.errors import InputError, choose, some_of
 from visgauge.report.figures.bars import bars_figure
 from visgauge.report.figures.curves import curves_figure
-from visgauge.report.figures.examples import EXAMPLES, chosen_examples, example_pictures, full_name
-from visgauge.report.figures.pictures import gallery_figure, pictures_figure
+from visgauge.report.figures.examples import chosen_examples, example_pictures, full_name
+from visgauge.report.figures.pictures import Strip, gallery_figure, pictures_figure
 from visgauge.report.figures.points import points_figure
 from visgauge.report.figures.style import Key, Layout
 from visgauge.report.looks import Look, plain_look
-from visgauge.report.paper_file import FigureOptions, Paper
+from visgauge.report.paper_file import EXAMPLES, FigureOptions, Paper
+from visgauge.report.remarks import Remarks
 from visgauge.report.study import Study
-from visgauge.report.tables.captions import Remarks
 from visgauge.results import Result
-from visgauge.results.benchmark import benchmark_of, find_benchmark
+from visgauge.results.benchmark import benchmark_of
 from visgauge.results.charts import Chart, MapCases
 
 Drawing = Callable[[], Figure]
@@ -30,8 +30,7 @@ def plan(name: str, study: Study, options: FigureOptions, looks: Mapping[str, Lo
     kinds = dict.fromkeys(kind for each in charts.values() for kind in each)
     if study.benchmark.has_maps:
         kinds[EXAMPLES] = None
-    analysing = find_benchmark(study.benchmark.analysed_by) if study.benchmark.analysed_by else None
-    of_datasets = analysing.chart_kinds if analysing else ()
+    of_datasets = study.dataset_chart_kinds
     if options.kind is None and name not in (*kinds, *of_datasets):
         raise InputError(f"needs a kind. Choose from: {', '.join([*kinds, *of_datasets])}.")
     kind = options.kind or name
@@ -44,25 +43,29 @@ def plan(name: str, study: Study, options: FigureOptions, looks: Mapping[str, Lo
             each: study.dataset_label(each) for each in (datasets if options.datasets else study.analysis.datasets)
         }
         return dataset_drawing(study.analysis, kind, shown, layout)
-    remarks = Remarks(study, methods, datasets)
-    keys = {each: Key(study.label(each) + remarks.method_signs(each), looks[each]) for each in methods}
     if kind == EXAMPLES:
-        return _examples(name, study, options, keys, datasets, layout)
+        return _examples(name, study, options, looks, layout)
 
-    chart = _joined(study, {dataset: each[kind] for dataset, each in charts.items() if kind in each}, methods)
-    drawn = {method for panel in chart.panels for method in panel.series}
-    if not drawn or (options.methods and drawn != set(methods)):
-        raise InputError(f"there is nothing of the kind {kind} to draw for {some_of([*(set(methods) - drawn)])}")
-    if options.datasets and (lacking := [dataset for dataset in datasets if kind not in charts[dataset]]):
-        raise InputError(f"there is nothing of the kind {kind} to draw on {some_of(lacking)}")
-    keys = {method: key for method, key in keys.items() if method in drawn}
-    return _drawing(chart, keys, _with_footnote(layout, study, list(keys), datasets), len(datasets) == 1)
+    own = {dataset: each[kind] for dataset, each in charts.items() if kind in each}
+    drawn = [(method, dataset) for dataset in own for method in methods if _has_series(own[dataset], method)]
+    absent = [each for each in methods if all(method != each for method, _ in drawn)]
+    if not drawn or (options.methods and absent):
+        raise InputError(f"there is nothing of the kind {kind} to draw for {some_of(absent)}")
+    empty = [each for each in datasets if all(dataset != each for _, dataset in drawn)]
+    if options.datasets and empty:
+        raise InputError(f"there is nothing of the kind {kind} to draw on {some_of(empty)}")
+    remarks = Remarks(study, [each for each in methods if each not in absent], datasets, drawn)
+    keys = {each: Key(remarks.name(each), looks[each]) for each in methods if each not in absent}
+    return _drawing(_joined(study, own, methods), keys, _with_footnote(layout, remarks), len(datasets) == 1)
 
 
-def _with_footnote(layout: Layout, study: Study, methods: Sequence[str], datasets: Sequence[str]) -> Layout:
-    return layout._replace(
-        footnote="  ".join(each.signs + each.plain for each in Remarks(study, methods, datasets).notes())
-    )
+def _has_series(chart: Chart, method: str) -> bool:
+    return any(method in panel.series for panel in chart.panels)
+
+
+def _with_footnote(layout: Layout, remarks: Remarks) -> Layout:
+    sentences = [*(note.sign + note.words for note in remarks.notes()), *remarks.differences()]
+    return layout._replace(footnote="  ".join(sentences))
 
 
 def layout_of(paper: Paper, options: FigureOptions) -> Layout:
@@ -105,42 +108,39 @@ def _drawing(chart: Chart, keys: Mapping[str, Key], layout: Layout, shares_y: bo
 def dataset_drawing(analysis: Result, kind: str, labels: Mapping[str, str], layout: Layout) -> Drawing:
     """A chart whose series are datasets."""
     keys = {name: Key(label, plain_look(index)) for index, (name, label) in enumerate(labels.items())}
-    chart = benchmark_of(analysis).charts(analysis, analysis.dataset(next(iter(labels))))[kind]
-    for name in labels:
-        analysis.dataset(name)
+    described = [analysis.dataset(name) for name in labels]
+    chart = choose("kind of figure", kind, benchmark_of(analysis).charts(analysis, described[0]))
     panels = [
         each._replace(series={name: each.series[name] for name in labels if name in each.series})
         for each in chart.panels
     ]
     if not (panels := [panel for panel in panels if panel.series]):
         raise InputError(f"there is nothing of the kind {kind} to draw")
-    return _drawing(
-        chart._replace(panels=panels),
-        keys,
-        layout._replace(columns=layout.columns or len(panels)) if chart.form == "histograms" else layout,
-        True,
-    )
+    if chart.form == "histograms":
+        layout = layout._replace(columns=layout.columns or len(panels))
+    return _drawing(chart._replace(panels=panels), keys, layout, shares_y=True)
 
 
-def _examples(
-    name: str, study: Study, options: FigureOptions, keys: Mapping[str, Key], datasets: Sequence[str], layout: Layout
-) -> Drawing:
+def _examples(name: str, study: Study, options: FigureOptions, looks: Mapping[str, Look], layout: Layout) -> Drawing:
+    asked, datasets = study.chosen(options)
     datasets = [dataset for dataset in datasets if isinstance(study.cases(dataset), MapCases)]
-    methods = [each for each in keys if any(entry.per_item for name in datasets for entry in study.members(each, name))]
-    if not methods or (options.methods and len(methods) < len(keys)):
-        raise InputError(f"there are no maps of {some_of([each for each in keys if each not in methods])}, only scores")
+    scored = [(method, dataset) for method in asked for dataset in datasets if study.is_scored(method, dataset)]
+    methods = list(dict.fromkeys(method for method, _ in scored))
+    if not methods or (options.methods and methods != asked):
+        raise InputError(
+            f"there are no maps of {some_of([each for each in asked if each not in methods])}, only scores"
+        )
     examples = chosen_examples(study, options, methods, datasets)
-    columns = example_pictures(study, examples, methods)
-    absent = [method for place, method in enumerate(methods) if place not in columns]
-    if not columns or (absent and options.methods):
+    references, maps = example_pictures(study, examples, methods)
+    absent = [method for method in methods if method not in maps]
+    if not (references or maps) or (absent and options.methods):
         raise InputError(f"the maps of {some_of(absent)} have moved or changed since they were scored")
     if absent:
         study.notes.append(f"{name}: no pictures of {some_of(absent)}, whose maps have moved or changed.")
     if options.images in ("gains", "losses"):
         study.notes.append(f"{name} shows {', '.join(full_name(study, each) for each in examples)}.")
-    shown = [keys[methods[key]] if isinstance(key, int) else Key(key, plain_look(0)) for key in columns]
-    rows = list(zip(*columns.values(), strict=True))
-    layout = _with_footnote(layout, study, [each for each in methods if each not in absent], datasets)
-    return partial(
-        pictures_figure, [key.label for key in shown], rows, [key.look.is_highlighted for key in shown], layout
-    )
+
+    remarks = Remarks(study, list(maps), datasets, scored)
+    columns = [Strip(label, pictures) for label, pictures in references.items()]
+    columns += [Strip(remarks.name(each), pictures, looks[each].is_highlighted) for each, pictures in maps.items()]
+    return partial(pictures_figure, columns, _with_footnote(layout, remarks))

@@ -10,12 +10,13 @@ from visgauge.errors import InputError, counted, printable
 from visgauge.report.looks import Look, fitted_range
 from visgauge.report.page.packing import packed, spelt
 from visgauge.report.paper_file import TableOptions
+from visgauge.report.remarks import Note, Remarks
 from visgauge.report.study import Study
 from visgauge.report.tables.arranging import measure_text, subset_text
-from visgauge.report.tables.captions import Remarks
 from visgauge.report.tables.grid import Cell, Text
+from visgauge.report.tables.latex import note_latex
 from visgauge.report.tables.scores import Column, Scores, scores_of
-from visgauge.results import ALL, DEVIATION
+from visgauge.results import ALL, count_names
 from visgauge.results.statistics import LEVEL, Comparison, Statistics, least_p_value
 from visgauge.results.summaries import caption_of
 
@@ -30,17 +31,16 @@ _NOT_SHOWN, _SIGNIFICANT, _ONLY_THE_INTERVAL = 0, 1, 2
 def board_scores(study: Study, dataset: str, resamples: bool) -> Scores:
     """Every measure, count and subset that there is."""
     methods = [method for method in study.methods if study.entry(method, dataset)]
-    scores = [score for entry in study.result.entries_of(dataset) if entry.method in methods for score in entry.scores]
+    entries = [entry for entry in study.result.entries_of(dataset) if entry.method in methods]
+    scores = [score for entry in entries for score in entry.scores]
+    if not scores:
+        raise InputError(f"{dataset}: has no score to report.")
     present = {score.measure for score in scores}
-    beside = dict.fromkeys(name for score in scores for name in score.details if name != DEVIATION)
     subsets = dict.fromkeys(score.subset for score in scores)
-    first = [
-        name
-        for name in [ALL, *study.benchmark.subsets(study.result, study.result.datasets[dataset])]
-        if name in subsets
-    ]
+    coarse = [ALL, *study.benchmark.subsets(study.result, study.result.datasets[dataset])]
+    first = [name for name in coarse if name in subsets]
     options = TableOptions(
-        measures=[*(name for name in study.result.measures if name in present), *beside],
+        measures=[*(name for name in study.result.measures if name in present), *count_names(entries)],
         subsets=list(dict.fromkeys([*first, *subsets])),
         percent=False,
         decimals=_DECIMALS,
@@ -48,8 +48,6 @@ def board_scores(study: Study, dataset: str, resamples: bool) -> Scores:
         intervals=resamples,
         significance=resamples,
     )
-    if not scores:
-        raise InputError(f"{dataset}: has no score to report.")
     board = scores_of(study, options, methods, [dataset])
     statistics = board.statistics.get(dataset)
     if statistics and statistics.units < _FEW_UNITS:
@@ -73,7 +71,7 @@ def board_data(board: Scores, looks: Mapping[str, Look]) -> dict[str, Any]:
         "caption": spelt(caption_of(result, name)),
         "protocol": printable(benchmark.explain(result)),
         "references": list(dict.fromkeys(filter(None, [*benchmark.references(result), *citations]))),
-        "legend": [printable(f"{note.signs} {note.plain}".strip()) for note in remarks.notes()],
+        "legend": [spelt(_signed(note)) for note in remarks.notes()],
         "statistics": _about(board, statistics),
         "conditions": list(map(spelt, conditions)),
         "methods": [
@@ -94,6 +92,10 @@ def board_data(board: Scores, looks: Mapping[str, Look]) -> dict[str, Any]:
     }
 
 
+def _signed(note: Note) -> Text:
+    return Text(f"{note.sign} {note.words}", note_latex(Text.of(note.words)._replace(signs=note.sign)))
+
+
 def _about(board: Scores, statistics: Statistics | None) -> dict[str, str] | None:
     if not statistics or not statistics.measures:
         return None
@@ -109,12 +111,12 @@ def _about(board: Scores, statistics: Statistics | None) -> dict[str, str] | Non
     if pairs * least_p_value(statistics.units) >= LEVEL:
         among = f" when {pairs:,} pairs of methods are tested" if pairs > 1 else ""
         about["tooFew"] = f"With only {units}, no test can reach p < {LEVEL}{among}, however large the difference."
+        cause = f"the test allows for one method winning on all {units} by chance, and the interval does not"
     else:
-        rival = board.study.label(board.reference) if board.reference else "the best"
-        about["dagger"] = printable(f"† marks a significant difference from {rival} (corrected p < {LEVEL}).")
-    cause = f"the test is corrected for comparing {pairs:,} pairs of methods, and the interval is not"
-    if pairs == 1:
-        cause = "the test uses the spread of the draws, and the interval their two tails"
+        about["dagger"] = printable(f"† marks a significant difference from {board.rival()} (corrected p < {LEVEL}).")
+        cause = f"the test is corrected for comparing {pairs:,} pairs of methods, and the interval is not"
+        if pairs == 1:
+            cause = "the test uses the spread of the draws, and the interval their two tails"
     about["disagreement"] = f"An interval can exclude zero although the test fails: {cause}."
     return about
 
@@ -178,7 +180,7 @@ def _plots(board: Scores) -> Iterator[dict[str, Any]]:
                 "yLabel": chart.y_label,
                 "isLogarithmic": chart.is_logarithmic,
                 "xRange": [float(min(line[0].min() for line in drawn)), float(max(line[0].max() for line in drawn))],
-                "yRange": fitted_range(drawn),
+                "yRange": chart.y_range or fitted_range(drawn),
                 "x": drawn[0][0].tolist() if is_shared else None,
                 "lines": [
                     None if line is None else {"x": None if is_shared else packed(line[0]), "y": packed(line[1])}

@@ -68,7 +68,7 @@ def _most_telling(board: Scores, item_scores: ItemScores) -> Iterator[int]:
         worst = np.argsort(own, kind="stable")
         turns = [worst[::2], worst[1::2]]
         if merits:
-            gains = own - np.max(list(merits.values()), axis=0)
+            gains = own - np.fmax.reduce(list(merits.values()))
             others = np.argsort(list(merits.values()), axis=1, kind="stable").T.ravel()
             turns += [np.argsort(gains), np.argsort(-gains), others[::2], others[1::2]]
         items = (item for turn in zip_longest(*(each.tolist() for each in turns)) for item in turn)

@@ -4,21 +4,20 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from visgauge.errors import choose
-from visgauge.report.paper_file import TableOptions
+from visgauge.errors import InputError, choose
+from visgauge.report.paper_file import SCORES, TableOptions
+from visgauge.report.remarks import Remarks
 from visgauge.report.study import Study
-from visgauge.report.tables.captions import Remarks, caption_and_notes
+from visgauge.report.tables.captions import caption_and_notes
 from visgauge.report.tables.grid import BLANK, TICK, Cell, Grid, Row, Text
 from visgauge.report.tables.scores import Column, Scores, chosen_measures, scores_of
 from visgauge.results import ALL
 from visgauge.results.benchmark import View
 
-_SCORES = "scores"
 
-
-def table_of(name: str, study: Study, options: TableOptions) -> tuple[Grid, Scores]:
-    methods, datasets = study.chosen(options)
-    kinds: dict[str, View | None] = {_SCORES: None, **study.benchmark.views}
+def table_of(name: str, study: Study, options: TableOptions) -> Grid:
+    methods, datasets = study.chosen(options, options.subsets)
+    kinds: dict[str, View | None] = {SCORES: None, **study.benchmark.views}
     view = choose("kind of table", options.kind, kinds)
     shown = study
     if view:
@@ -33,22 +32,29 @@ def table_of(name: str, study: Study, options: TableOptions) -> tuple[Grid, Scor
     remarks = Remarks(study, methods, datasets)
     caption, notes = caption_and_notes(scores, remarks, options, view.subject if view else "Results")
     info = _info(study, options, methods, remarks)
-    arrange = _transposed if options.transpose else _upright
-    return Grid(name, caption, notes, *arrange(scores, remarks, info)), scores
+    if not options.names and (options.transpose or not info):
+        raise InputError("`names = false` needs `info` columns that tell the rows apart, and no `transpose`")
+    parts = _transposed(scores, remarks, info) if options.transpose else _upright(scores, remarks, info, options.names)
+    return Grid(name, caption, notes, *parts)
 
 
 _Parts = tuple[list[Text], list[tuple[Text, ...]], list[Row]]
 
 
-def _upright(scores: Scores, remarks: Remarks, info: dict[str, dict[str, Text]]) -> _Parts:
+def _upright(scores: Scores, remarks: Remarks, info: dict[str, dict[str, Text]], has_names: bool) -> _Parts:
     study, rows = remarks.study, []
     for method in scores.methods:
         options = study.options(method)
-        keys = [_name(remarks, method), *(by_method[method] for by_method in info.values())]
+        keys = [by_method[method] for by_method in info.values()]
+        if has_names:
+            keys.insert(0, _name(remarks, method))
+        else:
+            keys[0] = keys[0]._replace(signs=remarks.method_signs(method))
         cells = [_cell(scores, remarks, column, method) for column in scores.cells]
         title = Text.of(options.group) if options.group else None
         rows.append(Row(keys, cells, options.group or options.highlight, title))
-    return [Text.of("Method"), *map(Text.of, info)], _with_families(scores), rows
+    headings = ["Method", *info] if has_names else list(info)
+    return list(map(Text.of, headings)), _with_families(scores), rows
 
 
 def _transposed(scores: Scores, remarks: Remarks, info: dict[str, dict[str, Text]]) -> _Parts:
@@ -79,7 +85,9 @@ def _name(remarks: Remarks, method: str) -> Text:
 
 def _cell(scores: Scores, remarks: Remarks, column: Column, method: str) -> Cell | None:
     cell = scores.cells[column].get(method)
-    return cell and cell._replace(signs=cell.signs + remarks.cell_sign(method, column.dataset))
+    # Ranks have the datasets as their subsets, and an overall rank rests on them all.
+    dataset = next((name for name in (column.dataset, column.subset) if name in remarks.datasets), None)
+    return cell and cell._replace(signs=cell.signs + remarks.cell_sign(method, dataset))
 
 
 def _levels(scores: Scores) -> dict[str, list[Text]]:
@@ -125,7 +133,11 @@ def measure_text(study: Study, measure: str) -> Text:
 
 def subset_text(study: Study, subset: str, is_short: bool = True) -> Text:
     labels = {ALL: "All", **study.benchmark.subset_labels} if is_short else {}
-    return Text.of(labels.get(subset, subset), study.paper.subsets.get(subset))
+    # The subsets of ranks are datasets.
+    named = study.paper.subsets.get(subset) or (
+        study.paper.datasets.get(subset) if study.benchmark.is_derived else None
+    )
+    return Text.of(labels.get(subset, subset), named)
 
 
 def _info(study: Study, options: TableOptions, methods: Sequence[str], remarks: Remarks) -> dict[str, dict[str, Text]]:

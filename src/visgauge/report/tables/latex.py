@@ -1,5 +1,6 @@
 """A grid as LaTeX, ready for `\\input`. It needs booktabs, and xcolor if the best are coloured."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -80,7 +81,7 @@ def _float(grid: Grid, tabulars: Sequence[str], fitted: Fit, number: int) -> Ite
     yield rf"\setlength{{\tabcolsep}}{{{0 if _fills_line(fitted) else min(fitted.gap, WIDEST_GAP) / 2 - 0.1:.1f}pt}}"
     yield from tabulars
     if grid.notes:
-        notes = " ".join(map(_note, grid.notes))
+        notes = " ".join(map(note_latex, grid.notes))
         yield rf"\par\smallskip{{{_font(_NOTE_SIZE)} {notes}\par}}"
     yield rf"\end{{{environment}}}"
 
@@ -97,7 +98,7 @@ def _fills_line(fitted: Fit) -> bool:
 def _tabular(grid: Grid, rows: Sequence[Row], block: range, fitted: Fit) -> Iterator[str]:
     keys = ""
     for place, wrapping in enumerate(fitted.wrapping):
-        is_ticked = any(row.keys[place] == TICK for row in grid.rows)
+        is_ticked = any(row.keys[place].latex == TICK.latex for row in grid.rows)
         keys += f"p{{{wrapping:.0f}pt}}" if wrapping else "c" if is_ticked else "l"
     columns = keys + "".join(_alignment(grid, place) for place in block)
     if _fills_line(fitted):
@@ -113,9 +114,14 @@ def _tabular(grid: Grid, rows: Sequence[Row], block: range, fitted: Fit) -> Iter
         if title := members[0].title:
             yield rf"\multicolumn{{{len(grid.keys) + len(block)}}}{{@{{}}l}}{{\textit{{{title.latex}}}}} \\"
         for row in members:
-            yield _line([*map(text_latex, row.keys), *(_cell(row.cells[place], signs[place]) for place in block)])
+            names = map(_key, row.keys, fitted.wrapping)
+            yield _line([*names, *(_cell(row.cells[place], signs[place]) for place in block)])
     yield r"\bottomrule"
     yield r"\end{tabular*}" if _fills_line(fitted) else r"\end{tabular}"
+
+
+def _key(text: Text, wrapping: float | None) -> str:
+    return rf"\raggedright {text_latex(text)}" if wrapping else text_latex(text)
 
 
 def _alignment(grid: Grid, place: int) -> str:
@@ -165,7 +171,7 @@ def _signs(signs: str) -> str:
     return f"$^{{{''.join(_SIGNS[sign] for sign in signs)}}}$" if signs else ""
 
 
-def _note(note: Text) -> str:
+def note_latex(note: Text) -> str:
     return _signs(note.signs) + note.latex
 
 
@@ -213,6 +219,6 @@ def _lines(rows: Sequence[Row]) -> int:
 
 
 def _pages(rows: Sequence[Row], lines: int) -> Iterator[Sequence[Row]]:
-    count = -(-_lines(rows) // lines)
-    step = -(-len(rows) // count)
+    count = math.ceil(_lines(rows) / lines)
+    step = math.ceil(len(rows) / count)
     return (rows[start : start + step] for start in range(0, len(rows), step))

@@ -13,8 +13,10 @@ def markdown(grid: Grid) -> str:
     lines = [header]
     title = None
     for row in grid.rows:
-        if row.title and row.title != title:
-            lines.append([f"*{escape_markdown(row.title.plain.strip())}*", *[""] * (len(header) - 1)])
+        if row.title != title:
+            # An empty row ends a group, so that the next method does not seem to be in it.
+            words = f"*{escape_markdown(row.title.plain.strip())}*" if row.title else ""
+            lines.append([words, *[""] * (len(header) - 1)])
         title = row.title
         lines.append([*map(_markdown_text, row.keys), *map(_markdown_cell, row.cells)])
     table = markdown_table(grid.caption.plain, lines, len(grid.keys))

@@ -8,7 +8,7 @@ from visgauge.errors import InputError, choose, some_of
 from visgauge.report.paper_file import TableOptions
 from visgauge.report.study import Study, resolved
 from visgauge.report.tables.grid import Cell
-from visgauge.results import ALL, DEVIATION, Entry, Heading
+from visgauge.results import ALL, DEVIATION, QUOTED, Entry, Heading, count_names
 from visgauge.results.statistics import LEVEL, Statistics
 
 _USUAL_MARKS = ("bold", "underline")
@@ -36,6 +36,13 @@ class Scores:
     cells: dict[Column, dict[str, Cell]] = field(default_factory=dict)
     statistics: dict[str, Statistics | None] = field(default_factory=dict)
 
+    def rival(self) -> str:
+        """What the others are tested against, in words."""
+        if self.reference:
+            return self.study.label(self.reference)
+        entries = (self.study.entry(method, dataset) for method in self.methods for dataset in self.datasets)
+        return "the best that is not quoted" if any(each and QUOTED in each.details for each in entries) else "the best"
+
 
 def chosen_measures(study: Study, names: Sequence[str] | None, datasets: Sequence[str]) -> list[str]:
     """A score's details, such as the number of matches, can be named as measures too."""
@@ -43,18 +50,19 @@ def chosen_measures(study: Study, names: Sequence[str] | None, datasets: Sequenc
     if names is None:
         usual = (name for each in datasets for name in benchmark.headline(result, result.datasets[each])[0])
         return list(dict.fromkeys(usual))
-    beside = {name for entry in result.entries for score in entry.scores for name in score.details} - {DEVIATION}
+    counts = count_names(result.entries)
     meanings = {name: [name] for name in benchmark.known_measures(result)} | dict(benchmark.measure_sets)
-    meanings |= {name: [name] for name in [*result.measures, *sorted(beside)]}
+    meanings |= {name: [name] for name in [*result.measures, *counts]}
     measures = list(dict.fromkeys(each for name in names for each in choose("measure", name, meanings)))
-    if lacking := [name for name in measures if name not in result.measures and name not in beside]:
+    if lacking := [name for name in measures if name not in result.measures and name not in counts]:
         raise InputError(f"no run has {some_of(lacking, 20)}. Score the methods again with these among the measures.")
     return measures
 
 
 def scores_of(study: Study, options: TableOptions, methods: list[str], datasets: list[str]) -> Scores:
     percent = study.benchmark.percent if options.percent is None else options.percent
-    reference = next((method for method in methods if study.options(method).highlight), None)
+    testable = (each for each in methods if any(study.is_scored(each, dataset) for dataset in datasets))
+    reference = next((method for method in testable if study.options(method).highlight), None)
     scores = Scores(study, methods, datasets, percent, _marks(options), reference)
     measures = chosen_measures(study, options.measures, datasets)
     numbers = {
@@ -102,12 +110,15 @@ def _columns(
     result, benchmark = study.result, study.benchmark
     present = {dataset: {key for own in by_method.values() for key in own} for dataset, by_method in numbers.items()}
     anywhere = set().union(*present.values())
-    known = dict.fromkeys(subset for entry in result.entries for _, subset in entry.values)
+    asked_subsets = []
+    if options.subsets:
+        known = {subset: subset for entry in result.entries for _, subset in entry.values}
+        asked_subsets = resolved("subset", options.subsets, known)
     columns = []
     for dataset, keys in present.items():
-        usual = benchmark.headline(result, result.datasets[dataset])[1]
-        subsets = resolved("subset", options.subsets, {name: name for name in known}, usual)
-        own = [subset for subset in subsets if subset in {each for _, each in keys}]
+        subsets = asked_subsets or benchmark.headline(result, result.datasets[dataset])[1]
+        scored = {subset for _, subset in keys}
+        own = [subset for subset in subsets if subset in scored]
         pairs = [(measure, subset) for subset in own for measure in measures if (measure, subset) in anywhere]
         if options.measures is None:
             # Counts are given once.
@@ -116,9 +127,10 @@ def _columns(
             pairs.sort(key=lambda pair: measures.index(pair[0]))
         columns += [Column(dataset, subset, measure) for measure, subset in pairs]
 
-    asked = {"dataset": list(numbers), "measure": measures if options.measures else [], "subset": options.subsets or []}
+    asked = {"dataset": list(numbers), "measure": measures if options.measures else [], "subset": asked_subsets}
     for kind, names in asked.items():
-        if empty := [name for name in names if all(getattr(each, kind) != name for each in columns)]:
+        shown = {getattr(column, kind) for column in columns}
+        if empty := [name for name in names if name not in shown]:
             raise InputError(f"none of its methods has a score to show for the {kind} {some_of(empty)}")
     return columns
 
@@ -132,29 +144,35 @@ def _cells(
         method: Cell(scale * value, decimals, None if deviation is None else scale * deviation)
         for method, (value, deviation) in found.items()
     }
-    if heading is None or not cells:
+    if heading is None:
         return cells
 
-    # Scores that print alike share a place.
     direction = 1 if heading.higher_is_better else -1
-    merits = {method: direction * float(cell.printed()) for method, cell in cells.items()}
-    for method, merit in merits.items():
-        place = 1 + sum(other > merit for other in merits.values())
-        is_marked = place <= len(scores.marks) and place < len(scores.methods)
-        cells[method] = cells[method]._replace(place=place, mark=scores.marks[place - 1] if is_marked else "")
-
+    cells = _ranked(cells, direction, scores.marks)
     statistics = scores.statistics.get(column.dataset)
     if column.subset != ALL or not statistics or not (comparison := statistics.measures.get(column.measure)):
         return cells
     tested = comparison.methods
-    reference = scores.reference or max(tested, key=lambda method: direction * cells[method].value)
-    for index, method in enumerate(tested):
-        if options.intervals:
-            low, high = (scale * comparison.intervals[index]).tolist()
+    if options.intervals:
+        for method, (low, high) in zip(tested, (scale * comparison.intervals).tolist(), strict=True):
             cells[method] = cells[method]._replace(interval=(low, high))
-        if options.significance and reference in tested and comparison.p_values[index, tested.index(reference)] < LEVEL:
-            cells[method] = cells[method]._replace(signs=SIGNIFICANT)
+    reference = scores.reference or max(tested, key=lambda method: direction * cells[method].value)
+    if options.significance and reference in tested:
+        for method, p_value in zip(tested, comparison.p_values[tested.index(reference)], strict=True):
+            if p_value < LEVEL:
+                cells[method] = cells[method]._replace(signs=SIGNIFICANT)
     return cells
+
+
+def _ranked(cells: Mapping[str, Cell], direction: int, marks: Sequence[str]) -> dict[str, Cell]:
+    """Scores that print alike share a place. The last place earns no mark, so neither does a score that is alone."""
+    merits = {method: direction * float(cell.printed()) for method, cell in cells.items()}
+    ranked = {}
+    for method, merit in merits.items():
+        place = 1 + sum(other > merit for other in merits.values())
+        is_marked = place <= len(marks) and place < len(cells)
+        ranked[method] = cells[method]._replace(place=place, mark=marks[place - 1] if is_marked else "")
+    return ranked
 
 
 def is_fraction(study: Study, measure: str) -> bool:

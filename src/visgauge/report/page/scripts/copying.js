@@ -12,7 +12,15 @@ const MARKED = {
 
 function spelling(cell, format) {
   const text = cell.words[format] ?? textOf(cell.words);
-  return MARKED[format][cell.mark]?.(text) ?? text;
+  const marked = MARKED[format][cell.mark]?.(text) ?? text;
+  const deviation = format !== "csv" && cell.small?.find((figures) => figures.startsWith("±"));
+  return deviation ? `${marked} ${format === "latex" ? deviation.replace("±", "$\\pm$") : deviation}` : marked;
+}
+
+// Names carry signs, so a copy carries the notes that explain them.
+function withNotes(caption, format) {
+  const notes = chosenBoard().legend.map((words) => spelling({ words }, format));
+  return [spelling({ words: caption }, format), notes.join(" ")].filter(Boolean).join(". ");
 }
 
 const FORMATS = {
@@ -22,7 +30,7 @@ const FORMATS = {
     return [
       "\\begin{table*}",
       "\\centering",
-      `\\caption{${spelling({ words: caption }, "latex")}}`,
+      `\\caption{${withNotes(caption, "latex")}}`,
       `\\begin{tabular}{${alignment}}`,
       "\\toprule",
       header,
@@ -38,7 +46,7 @@ const FORMATS = {
     const [header, ...rows] = lines.map((line) => line.map((cell) => spelling(cell, "markdown")));
     const rule = columns.map((column, place) => (place === 0 || column.isWords ? "---" : "--:"));
     const table = [header, rule, ...rows].map((row) => `| ${row.join(" | ")} |`);
-    return [`**${spelling({ words: caption }, "markdown")}**`, "", ...table];
+    return [`**${withNotes(caption, "markdown")}**`, "", ...table];
   },
 
   CSV(caption, columns, lines) {

@@ -70,7 +70,7 @@ function leaderboard(board) {
     cells.some((cell) => cell[2].includes("†")) && about?.dagger,
     about?.tooFew,
     cells.some((cell) => cell[3]?.startsWith("±")) && "± is the standard deviation over seeds or repeats.",
-    ...board.legend,
+    ...board.legend.map(textOf),
   ];
   const caption = subset ? joinedWords(board.caption, board.subsets[subset]) : board.caption;
   return [
