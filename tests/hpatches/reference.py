@@ -24,7 +24,7 @@ def average_precision(values, is_positive, total, protocol):
     return ((precisions[:-1] + precisions[1:]) / 2)[ranked].sum() / total
 
 
-def scores(stacks, lists, protocol, distance, only=None, pools=None):
+def scores(stacks, lists, protocol, distance, only=None):
     """The five headline scores. `stacks` holds (16, patches, width) for each sequence; `only` picks some of them."""
     names = sorted(stacks)
     chosen = [names.index(name) for name in only or names]
@@ -65,9 +65,7 @@ def scores(stacks, lists, protocol, distance, only=None, pools=None):
                 )
     *by_pool, whole = np.mean(retrieved, axis=0)
     means = {name: np.mean(values) for name, values in found.items()}
-    # The usual lists of the tests fill only the first pool. The official tool takes all seven even so.
-    pools = pools or (1 if protocol == "paper" else len(POOLS))
-    return means | {"retrieval_map": whole, "retrieval_map_mean_of_pools": np.mean(by_pool[:pools])}
+    return means | {"retrieval_map": whole, "retrieval_map_mean_of_pools": np.mean(by_pool)}
 
 
 def sift(patch):

@@ -49,12 +49,6 @@ def test_the_mini_split_equals_the_official_tool_and_scikit_learn(data, command,
         rows = [row for row in csv.DictReader(file) if row["protocol"] == protocol]
     expected = {(row["method"], row["measure"], row["subset"]): float(row["value"]) for row in rows}
     assert len(expected) == 40
-    if protocol == "paper":
-        # The stored figure has the one pool that these lists fill, and then all their distractors six times.
-        for method, measure, subset in expected:
-            if measure == "retrieval_map_mean_of_pools":
-                whole = found[method, "retrieval_map", subset]
-                found[method, measure, subset] = (found[method, measure, subset] + 6 * whole) / 7
     assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-6)
 
 
@@ -271,8 +265,13 @@ def test_the_official_lists_fill_all_seven_pools(data):
     rows = dict.fromkeys(hpatches.OFFICIAL_SPLITS["a"].test, np.random.default_rng(0).random((16, 2000, 2)))
     result = hpatches.evaluate(rows, task_lists=data / "hpatches/tasks", tasks="retrieval")
     assert result.measures["retrieval_map_mean_of_pools"].label == "Retrieval mAP, 7 pools"
-    short = evaluate(REAL, protocol="official-python")
+
+
+@pytest.mark.parametrize("protocol", hpatches.PROTOCOLS)
+def test_short_lists_that_are_given_say_how_many_pools_they_fill(protocol):
+    short = evaluate(REAL, protocol=protocol)
     assert short.measures["retrieval_map_mean_of_pools"].label == "Retrieval mAP, 7 pools (1 filled)"
+    assert short.entry().curves["retrieval_pool_size"].tolist() == [100]
 
 
 def test_a_protocol_object_works_wherever_a_name_does(tmp_path):
@@ -281,7 +280,7 @@ def test_a_protocol_object_works_wherever_a_name_does(tmp_path):
     mine = replace(hpatches.PROTOCOLS["official-python"], name="mine")
     evaluate(BITS, protocol=mine).save(tmp_path)
     result = Result.load(tmp_path)
-    expected = reference.scores(BITS, LISTS.lists, "official-python", "l2", ["i_one", "v_two"], pools=1)
+    expected = reference.scores(BITS, LISTS.lists, "official-python", "l2", ["i_one", "v_two"])
     assert hpatches.subset(result, ["i_one", "v_two"]).scores() == pytest.approx(expected)
     assert bootstrap(result).measures.keys() == result.measures.keys()
 

@@ -46,7 +46,7 @@ class Scorer:
             lists = generate_lists(lists.split, self.patches)
         self.lists = lists.only(tasks)
         self.lists.check_patches(self.patches, first.method.source, workers)
-        pools = pools_of(self.lists, protocol) if "retrieval" in tasks else ALL_POOLS
+        pools = pools_of(self.lists) if "retrieval" in tasks else ALL_POOLS
         self.scope = Scope(lists.sequences, protocol, pools)
         self._tasks = {name: TASKS[name](self.lists, first.layout, self.scope, workers) for name in tasks}
 

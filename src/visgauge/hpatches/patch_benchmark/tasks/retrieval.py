@@ -14,7 +14,6 @@ from visgauge.hpatches.data.layouts import IMAGES, LEVELS, TARGETS, Layout
 from visgauge.hpatches.data.task_lists import TaskLists
 from visgauge.hpatches.distances.search import Search
 from visgauge.hpatches.distances.spaces import Space
-from visgauge.hpatches.patch_benchmark.protocols import OFFICIAL_PYTHON, Protocol
 from visgauge.hpatches.patch_benchmark.ranking import Ranking, precision_sum, tie_gap
 from visgauge.hpatches.patch_benchmark.tasks import Cell, Kept, Measured, Pools, Scope, Task
 from visgauge.results.statistics import ratio_or_nan
@@ -25,16 +24,15 @@ ALL_POOLS = Pools(len(POOL_SIZES), len(POOL_SIZES))
 _FILLED_SHARE = 0.9
 
 
-def pools_of(lists: TaskLists, protocol: Protocol) -> Pools:
+def pools_of(lists: TaskLists) -> Pools:
     """A pool is filled if the list is long enough for it, and every query keeps nine tenths of it."""
     queries, distractors = lists.of("retrieval")
     own = np.bincount(distractors[:, 0], minlength=len(lists.sequences))
     fewest = len(distractors) - own[queries[:, 0]].max()
     needed = np.array(POOL_SIZES) - TARGETS
     filled = int(np.count_nonzero((needed <= len(distractors)) & (_FILLED_SHARE * needed <= fewest)))
-    # On lists that the official tool could be given, its protocol gives its number, which counts the short pools too.
-    follows_tool = protocol == OFFICIAL_PYTHON and not lists.is_generated
-    return Pools(filled, len(POOL_SIZES) if follows_tool else filled)
+    # Lists that are given keep the benchmark's own definition, which counts the short pools too.
+    return Pools(filled, filled if lists.is_generated else len(POOL_SIZES))
 
 
 class _Positives(NamedTuple):
