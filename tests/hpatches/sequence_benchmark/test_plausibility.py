@@ -13,6 +13,11 @@ def moved(move):
     return lambda features, shape: features | {"keypoints": move(features["keypoints"], np.array(shape[::-1]))}
 
 
+def cropped(points, size):
+    scale = ((640, 480) / size).max()
+    return (scale * points - (scale * size - (640, 480)) // 2).clip(0, (639, 479))
+
+
 def random_features(image):
     random = np.random.default_rng(int(image.sum()))
     return random.random((300, 2)) * image.shape[1::-1], random.normal(size=(300, 16)), random.random(300)
@@ -35,12 +40,46 @@ def test_normalised_points_are_refused_even_as_they_are(root, normalise):
         (lambda points, size: points / 2, "as if image 1 had about"),
         (lambda points, size: points * 1600 / size.max(), "as if image 1 had about"),
         (lambda points, size: points * 512 / size, r"as if image 1 had about 5[012]\d x 5[012]\d pixels"),
+        (lambda points, size: points[:, ::-1] / 2, "as if image 1 had about .* x and y are swapped"),
     ],
 )
 def test_swapped_or_resized_points_are_implausible(data, tmp_path, sequence, move, message):
     learned(data, tmp_path, "ours", moved(move), sequence)
     with pytest.raises(InputError, match=f"(?s)ours: .*{message}.*--as-is"):
         hpatches.evaluate_sequences(data / "hpatches/sequences" / sequence, "ours", stored_in=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("sequence", "move"),
+    [
+        ("v_dogman", lambda points, size: points * 0.95),
+        ("v_bird", lambda points, size: (points + (size.max() - size) / 2) * 640 / size.max()),
+        ("v_bird", cropped),
+    ],
+    ids=["slightly", "padded", "cropped"],
+)
+def test_other_ways_to_resize_are_implausible(data, tmp_path, sequence, move):
+    learned(data, tmp_path, "ours", moved(move), sequence)
+    with pytest.raises(InputError, match="as if image 1 had about"):
+        hpatches.evaluate_sequences(data / "hpatches/sequences" / sequence, "ours", stored_in=tmp_path)
+
+
+@pytest.mark.parametrize("shift", [(19, 6), (-14, -17), (-3, 28)])
+@pytest.mark.parametrize("sequence", ["v_boat", "v_dogman"])
+def test_a_shift_is_not_taken_for_resizing(data, tmp_path, sequence, shift):
+    learned(data, tmp_path, "ours", moved(lambda points, size: points + shift), sequence)
+    result = hpatches.evaluate_sequences(data / "hpatches/sequences" / sequence, "ours", stored_in=tmp_path)
+    assert result.scores()["mma@3"] < 0.3
+
+
+@pytest.mark.parametrize(
+    ("sequence", "spoil"), [("v_boat", np.linalg.inv), ("v_boat", np.transpose), ("v_dogman", lambda _: np.eye(3))]
+)
+def test_one_wrong_homography_on_the_hardest_pair(data, tmp_path, sequence, spoil):
+    folder = shutil.copytree(data / "hpatches/sequences" / sequence, tmp_path / sequence, copy_function=shutil.copyfile)
+    np.savetxt(folder / "H_1_6", spoil(np.loadtxt(folder / "H_1_6")))
+    with pytest.raises(InputError, match="H_1_6"):
+        hpatches.evaluate_sequences(folder, "alike1024", stored_in=data / "hpatches/features")
 
 
 @pytest.mark.parametrize("protocol", hpatches.SEQUENCE_PROTOCOLS)

@@ -29,6 +29,15 @@ class Photo:
         return self.sequence.images[self.index]
 
     @property
+    def homography(self) -> Array:
+        """From image 1 to this one, which must be a later one."""
+        return self.sequence.homographies[self.index - 1]
+
+    @property
+    def homography_file(self) -> Path:
+        return self.sequence.homography_files[self.index - 1]
+
+    @property
     def shape(self) -> Shape:
         if self._shape is None:
             self._shape = photo_shape(self.path) if self._pixels is None else self._pixels.shape[:2]
@@ -97,7 +106,7 @@ class View:
 
 def true_homography(first: View, second: View) -> Array:
     """From a view of image 1 to a view of another image of its sequence."""
-    homography = second.photo.sequence.homographies[second.photo.index - 1]
+    homography = second.photo.homography
     if not first.resize.changes_images:
         return homography
     return second.transform @ homography @ np.linalg.inv(first.transform)
@@ -122,7 +131,12 @@ def scaled_shape(shape: Shape, resize: Resize) -> Shape:
 def _smoothly_resized(pixels: Array, shape: Shape) -> Array:
     """kornia's antialiased resize: a Gaussian of sigma = (factor - 1) / 2 on each axis, then bilinear sampling."""
     down, across = np.maximum((np.divide(pixels.shape[:2], shape) - 1) / 2, _SMALLEST_BLUR).tolist()
-    # Four sigmas wide, and at least 3. Setting the last bit makes it odd.
-    window = [int(max(4 * sigma, 3)) | 1 for sigma in (across, down)]
+    window = _window(across), _window(down)
     blurred = cv2.GaussianBlur(pixels.astype(np.float32), window, sigmaX=across, sigmaY=down)
     return cv2.convertScaleAbs(cv2.resize(blurred, shape[::-1], interpolation=cv2.INTER_LINEAR))
+
+
+def _window(sigma: float) -> int:
+    """Four sigmas wide, at least 3, and odd."""
+    size = int(max(4 * sigma, 3))
+    return size if size % 2 else size + 1

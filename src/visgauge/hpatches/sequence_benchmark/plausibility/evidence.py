@@ -10,7 +10,7 @@ from visgauge.arrays import Array
 from visgauge.hpatches.scenes.homographies import is_still, misses, with_axes_swapped
 from visgauge.hpatches.sequence_benchmark.estimators.ransac import consensus
 from visgauge.hpatches.sequence_benchmark.methods.method import Pair
-from visgauge.hpatches.sequence_benchmark.methods.points import Matches
+from visgauge.hpatches.sequence_benchmark.methods.points import Matches, strongest
 from visgauge.hpatches.sequence_benchmark.views import View, true_homography
 
 # A match agrees with a homography that it misses by no more than this, in pixels.
@@ -24,8 +24,9 @@ _FAR_MORE = 3
 _SMALLEST_SPREAD = 2 * TOLERANCE
 # With this share of correct matches, no other homography is looked for.
 _BEYOND_DOUBT = 0.2
-# The search for one is short. It finds those that about a third of the matches agree with.
+# The search for one is short. It finds those that about a third of the best matches agree with.
 _MOST_MATCHES = 100
+_BEST_SHARE = 0.25
 _SAMPLES = 50
 _CONFIDENCE = 0.99
 
@@ -68,17 +69,15 @@ class Evidence(NamedTuple):
 def weigh(pair: Pair, matches: Matches, errors: Array) -> Evidence:
     """From the matches in the protocol's views, and their errors."""
     frames = pair.first.frame, pair.second.frame
-    target = frames[1].photo
     is_scaled = frames[0].resize != pair.first.views[0].resize
-    moves = not is_still(target.sequence.homographies[target.index - 1])
+    moves = not is_still(frames[1].photo.homography)
     correct = np.count_nonzero(errors <= TOLERANCE)
     verdict = Verdict.CONFIRMED if correct >= _FEWEST_AGREEING else Verdict.UNKNOWN
     evidence = Evidence(verdict, frames, (pair.first.given, pair.second.given), is_scaled, moves)
     if len(errors) < _FEWEST_AGREEING or correct > _BEYOND_DOUBT * len(errors):
         return evidence
 
-    step = math.ceil(len(errors) / _MOST_MATCHES)
-    firsts, seconds = matches.firsts[::step], matches.seconds[::step]
+    firsts, seconds = _likeliest(matches)
     if is_scaled:
         firsts, seconds = pair.first.views[0].original(firsts), pair.second.views[0].original(seconds)
     truth = evidence.truth
@@ -102,3 +101,12 @@ def weigh(pair: Pair, matches: Matches, errors: Array) -> Evidence:
         if is_spread and (miss > FAR or verdict is Verdict.ELSEWHERE):
             return evidence._replace(verdict=verdict, agreeing=agreeing, miss=miss)
     return evidence
+
+
+def _likeliest(matches: Matches) -> tuple[Array, Array]:
+    """A few of the matches with the best scores, from all over the image."""
+    count = len(matches.firsts)
+    limit = None if matches.scores is None else max(_MOST_MATCHES, int(_BEST_SHARE * count))
+    best = strongest(matches, limit)
+    chosen = best[:: math.ceil(len(best) / _MOST_MATCHES)]
+    return matches.firsts[chosen], matches.seconds[chosen]

@@ -5,12 +5,15 @@ from pathlib import Path
 
 from visgauge.arrays import Array
 from visgauge.hpatches.scenes.geometry import misfit
-from visgauge.hpatches.sequence_benchmark.plausibility import sizes
+from visgauge.hpatches.sequence_benchmark.plausibility.corners import falls_short_or_beyond, reading_from_corners
 from visgauge.hpatches.sequence_benchmark.plausibility.evidence import FAR, Evidence, Verdict
+from visgauge.hpatches.sequence_benchmark.plausibility.resizing import Reading, astray, reading_from_matches, size_of
 from visgauge.hpatches.sequence_benchmark.views import View
 
-# The first images whose points are kept, in case no pair shows in which pixels a method's points are.
-_KEPT_IMAGES = 4
+# So many images' points are kept, in case no pair shows in which pixels a method's points are.
+_KEPT_IMAGES = 6
+# Resizing shows in any sequence, so it is sought in only so many of those whose matches are astray.
+_FITTED_SEQUENCES = 4
 _SWAPPED = "Points must be (x, y), not (row, column)."
 _SLIPS = {
     Verdict.SWAPPED: f"once x and y are swapped. {_SWAPPED}",
@@ -33,6 +36,7 @@ class Inspection:
     def _start_method(self) -> None:
         self._has_finding = False
         self._has_followed_camera = False
+        self._fitted = 0
         self._doubted: list[tuple[Array, View]] = []
 
     def examine(self, method: str, sequence: Sequence[Evidence]) -> list[str]:
@@ -44,14 +48,13 @@ class Inspection:
             return [finding]
         if self._has_finding:
             return []
-        if finding := _slip(sequence):
+        if finding := _slip(sequence) or self._resizing(sequence):
             self._has_finding = True
             return [f"{method}: {finding}"]
-        first = sequence[0]
         if any(each.moves and each.verdict is Verdict.CONFIRMED for each in sequence):
             self._has_followed_camera = True
         elif len(self._doubted) < _KEPT_IMAGES:
-            self._doubted.append((first.given[0], first.frames[0]))
+            self._doubted += zip(sequence[0].given, sequence[0].frames, strict=True)
         return []
 
     def conclude(self, method: str) -> list[str]:
@@ -60,11 +63,19 @@ class Inspection:
         doubted = [] if is_settled else self._doubted
         self._start_method()
         for points, frame in doubted:
-            if sizes.falls_short_or_beyond(points, frame) and (reading := sizes.reading_from_corners(points, frame)):
-                is_swapped, scale = reading
-                cause = f"once x and y are swapped. {_SWAPPED}" if is_swapped else _resized(scale, frame)
-                return [f"{method}: its points lie on the corners of {frame.photo.path} only {cause}"]
+            if reading := reading_from_corners(points, frame):
+                return [f"{method}: its points lie on the corners of {frame.photo.path} only {_cause(reading, frame)}"]
         return []
+
+    def _resizing(self, sequence: Sequence[Evidence]) -> str | None:
+        pairs = astray(sequence)
+        if not pairs or self._fitted == _FITTED_SEQUENCES:
+            return None
+        self._fitted += 1
+        if (reading := reading_from_matches(pairs)) is None:
+            return None
+        frame = pairs[0].frames[0]
+        return f"its matches fit the homographies of {frame.photo.sequence.folder} only {_cause(reading, frame)}"
 
     def _misfit(self, sequence: Sequence[Evidence]) -> str | None:
         """Compare the images of the pairs whose matches are elsewhere, or else perhaps of one doubtful pair."""
@@ -75,21 +86,23 @@ class Inspection:
             self._has_checked_blindly = bool(suspects)
         for each in suspects:
             first, second = (frame.photo for frame in each.frames)
-            path = second.sequence.homography_files[second.index - 1]
+            path = second.homography_file
             if path not in self._checked:
                 self._checked.add(path)
-                if cause := misfit(first.decode(), second.decode(), second.sequence.homographies[second.index - 1]):
+                if cause := misfit(first.decode(), second.decode(), second.homography):
                     return f"{path}: {cause}"
         return None
 
 
 def _doubtful(sequence: Sequence[Evidence]) -> list[Evidence]:
-    """The pairs in which the camera moves, and whose matches cannot vouch for the homography and the images."""
+    """The pairs whose matches cannot vouch for the homography and the images, unless the camera is plainly fixed."""
     moving = [each for each in sequence if each.moves]
-    unknown = [each for each in moving if each.verdict is Verdict.UNKNOWN]
+    unknown = [each for each in sequence if each.verdict is Verdict.UNKNOWN]
+    if not moving:
+        return [each for each in unknown if each.frames[0].shape != each.frames[1].shape]
     first = sequence[0]
     # Stored points may fit the homographies of images that were resized later. That matters where sizes are used.
-    if not unknown and first.is_scaled and sizes.falls_short_or_beyond(first.given[0], first.frames[0]):
+    if not unknown and first.is_scaled and falls_short_or_beyond(first.given[0], first.frames[0]):
         return moving[::-1]
     return unknown
 
@@ -97,18 +110,19 @@ def _doubtful(sequence: Sequence[Evidence]) -> list[Evidence]:
 def _slip(sequence: Sequence[Evidence]) -> str | None:
     for each in sequence:
         if each.verdict in _SLIPS:
-            photo = each.frames[1].photo
-            path = photo.sequence.homography_files[photo.index - 1]
+            path = each.frames[1].photo.homography_file
             return f"its matches miss {path} by {each.miss:,.0f} px, but fit it {_SLIPS[each.verdict]}"
-    if (scale := sizes.scale_from_matches(sequence)) is None:
-        return None
-    frame = sequence[0].frames[0]
-    return f"its matches fit the homographies of {frame.photo.sequence.folder} only {_resized(scale, frame)}"
+    return None
 
 
-def _resized(scale: Array, frame: View) -> str:
+def _cause(reading: Reading, frame: View) -> str:
+    if (reading.scales == 1).all():
+        return _SLIPS[Verdict.SWAPPED]
     height, width = frame.shape
-    return (
-        f"as if image 1 had about {width * scale[0]:,.0f} x {height * scale[1]:,.0f} pixels, but it has {width:,} x "
-        f"{height:,}. Scale the points back: stored ones to the original image, a function's to the image that it gets."
+    seen_width, seen_height = reading.scales * size_of(frame)
+    cause = (
+        f"as if image {frame.photo.index + 1} had about {seen_width:,.0f} x {seen_height:,.0f} pixels, but it has "
+        f"{width:,} x {height:,}. Undo your resizing, cropping and padding: stored points must be in the original "
+        "image, and a function's in the image that it gets."
     )
+    return f"{cause} Also, x and y are swapped. {_SWAPPED}" if reading.is_swapped else cause
