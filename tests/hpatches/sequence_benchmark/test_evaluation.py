@@ -82,9 +82,9 @@ def test_exact_features_score_one_whatever_the_shapes(command, root, protocol):
     assert {(each["protocol"], each["count"]) for each in records} == {
         (protocol, 15 if protocol == "superpoint" else 10)
     }
-    left_out = "none" if protocol == "superpoint" else "v_talent"
     assert "sequences: i_one, " in finished.err
-    assert f"Left out by the protocol: {left_out}." in finished.err
+    left_out = [line for line in finished.err.splitlines() if "Left out" in line]
+    assert left_out == ([] if protocol == "superpoint" else ["Note: Left out by the protocol: v_talent."])
 
 
 @pytest.mark.parametrize(

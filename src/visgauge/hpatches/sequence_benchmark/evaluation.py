@@ -249,7 +249,8 @@ def _dataset(path: Path, protocol: SequenceProtocol, notes: list[str]) -> tuple[
         raise InputError(f"{path}: the {protocol.name} protocol leaves out {', '.join(left_out)}")
     names = [each.name for each in used]
     notes.append(f"Used {counted(len(names), 'sequence')}: {', '.join(names)}.")
-    notes.append(f"Left out by the protocol: {', '.join(left_out) or 'none'}.")
+    if left_out:
+        notes.append(f"Left out by the protocol: {', '.join(left_out)}.")
     expected = set(OFFICIAL_SPLITS["full"].test) - set(protocol.left_out)
     is_official = set(names) == expected and all(len(each.homographies) == TARGETS for each in used)
     label = counted(len(names), "HPatches sequence")
