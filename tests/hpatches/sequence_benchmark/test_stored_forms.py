@@ -1,3 +1,4 @@
+import cv2
 import h5py
 import numpy as np
 import pytest
@@ -203,7 +204,7 @@ def test_square_descriptors_are_read_right_or_refused(root, tmp_path, in_columns
         hpatches.evaluate_sequences(root, "ours")
 
 
-@pytest.mark.parametrize("form", ["matching_scores0", "matches0", "matches"])
+@pytest.mark.parametrize("form", ["matching_scores0", "matches0", "matches", "rows"])
 def test_a_matchers_dictionary_may_hold_indices_and_other_names_for_scores(tmp_path, form):
     hpatches.ImageSequence([np.zeros((480, 640), np.uint8)] * 2, [np.eye(3)]).save(tmp_path)
     points, is_good = np.random.default_rng(0).uniform(0, 400, (2048, 2)), np.arange(2048) % 2
@@ -212,6 +213,7 @@ def test_a_matchers_dictionary_may_hold_indices_and_other_names_for_scores(tmp_p
         "matching_scores0": {"keypoints1": others, "matching_scores0": is_good},
         "matches0": {"keypoints1": others[::-1], "matches0": partners[None], "matching_scores0": is_good[None]},
         "matches": {"keypoints1": others[::-1], "matches": np.c_[np.arange(2048), partners], "scores": is_good},
+        "rows": {"keypoints1": others, "matches": np.c_[partners, partners][:-1], "matching_scores0": is_good},
     }[form] | {"keypoints0": points}
     entry = hpatches.evaluate_sequences(tmp_path, matches=lambda *_: given, protocol="loftr").entry()
     assert (entry.per_item["matches"][0], entry.curves["mma"][0]) == (1024, 1)
@@ -226,9 +228,54 @@ def test_binary_and_real_features_in_one_call(root, word):
         "bits",
         change=lambda each: each | {"descriptors": np.packbits(each["descriptors"] @ directions > 0, 1).view(word)},
     )
-    for distance in ("hamming", "bits=hamming", {"bits": "hamming"}):
+    for distance in (None, "hamming", "bits=hamming", {"bits": "hamming"}):
         result = hpatches.evaluate_sequences(root, "bits,real", distance=distance)
         assert [entry.details["distance"] for entry in result.entries] == ["hamming", "l2"]
         assert {each["value"] for each in result.records()} == {1}
     with pytest.raises(InputError, match="the Hamming distance needs bits"):
         hpatches.evaluate_sequences(root, "bits,real", distance="hamming,real=hamming")
+
+
+def test_bytes_that_are_numbers_keep_l2_beside_packed_bits(data, tmp_path):
+    folder = data / "hpatches/sequences/v_dogman"
+    for number, image in enumerate(hpatches.read_sequence(folder).images, 1):
+        for name, detector in (("numbers", cv2.SIFT.create(300)), ("bits", cv2.ORB.create(300))):
+            keypoints, rows = detector.detectAndCompute(image[:300, :400], None)
+            save(
+                tmp_path / f"v_dogman/{number}.ppm.{name}", keypoints=cv2.KeyPoint.convert(keypoints), descriptors=rows
+            )
+
+    def scored(features, distance):
+        result = hpatches.evaluate_sequences(folder, features, stored_in=tmp_path, distance=distance)
+        return [(entry.details["distance"], entry.curves["mma"].tolist()) for entry in result.entries]
+
+    expected = scored("numbers", "l2") + scored("bits", "hamming")
+    assert scored("numbers,bits", None) == scored("numbers,bits", "hamming") == expected
+    assert scored("numbers,orb", "hamming")[0] == expected[0]
+
+
+def test_bytes_that_are_not_clearly_bits_still_need_a_distance(root):
+    noise = np.random.default_rng(0)
+    store(root, "real")
+    store(root, "bytes", change=lambda each: each | {"descriptors": noise.integers(0, 256, (200, 32))})
+    with pytest.raises(InputError, match="--distance hamming"):
+        hpatches.evaluate_sequences(root, "real,bytes")
+
+
+def test_a_files_name_may_lack_the_images_ending(root, tmp_path):
+    for folder in root.iterdir():
+        for image, features in exact(folder):
+            save(tmp_path / "ours" / folder.name / f"{image}.npz", **features)
+            np.save(folder / f"{image}.kpt.npy", features["keypoints"])
+            np.save(folder / f"{image}.dsc.npy", features["descriptors"])
+    result = hpatches.evaluate_sequences(root, [tmp_path / "ours", "keynet"])
+    assert {each["value"] for each in result.records()} == {1}
+    with pytest.raises(InputError, match=r"The files there have the NAME keynet\."):
+        hpatches.evaluate_sequences(root, "key")
+
+
+def test_a_file_of_matches_given_as_features_says_so(root, tmp_path):
+    with h5py.File(tmp_path / "predictions.h5", "w") as file:
+        file["i_one/2.ppm/keypoints0"] = np.zeros((3, 2))
+    with pytest.raises(InputError, match=r"It has i_one/2.ppm. .* use --matches"):
+        hpatches.evaluate_sequences(root, tmp_path / "predictions.h5")

@@ -15,8 +15,8 @@ from visgauge.hpatches.sequence_benchmark.methods.points import KNOWN_KEYS
 from visgauge.hpatches.sequence_benchmark.views import Photo
 
 _KEYNET_POINTS, _KEYNET_DESCRIPTORS = ".kpt.npy", ".dsc.npy"
-# Key.Net's files carry no method's name, and this one finds them.
-_KEYNET = "keynet"
+# Key.Net's files carry no method's name, and these find them.
+_KEYNET_NAMES = ("keynet", "key.net", "kpt")
 # Its points are x, y, scale and score.
 _KEYNET_COLUMNS = 4
 _ENDINGS = ("", ".npz", ".mat", ".txt", _KEYNET_POINTS)
@@ -30,16 +30,17 @@ _OXFORD_FORM = (
 
 
 def find_files(photos: Sequence[Photo], name: str, root: Path | None) -> dict[Path, Path | None]:
-    """For each image, its file `<image>.<name>`, with or without its format's ending, or None if there is none."""
+    """For each image, its file `<image>.<name>`, or None. The image's ending and the format's are both optional."""
     endings = [f".{name}{ending}" for ending in _ENDINGS]
-    if name.lower() == _KEYNET:
+    if name.lower() in _KEYNET_NAMES:
         endings.append(_KEYNET_POINTS)
     folders = {folder_of(photo, root) for photo in photos}
     present = {folder: set(listing(folder).files) if folder.is_dir() else set() for folder in folders}
     found: dict[Path, Path | None] = {}
     for photo in photos:
         folder = folder_of(photo, root)
-        names = sorted(present[folder] & {image + ending for image in photo.names() for ending in endings})
+        full = present[folder] & {image + ending for image in photo.names() for ending in endings}
+        names = sorted(full or present[folder] & {photo.path.stem + ending for ending in endings})
         if len(names) > 1:
             raise InputError(f"{folder / names[1]}: clashes with {names[0]} beside it; keep the one that is current")
         found[photo.path] = folder / names[0] if names else None
@@ -50,20 +51,34 @@ def folder_of(photo: Photo, root: Path | None) -> Path:
     return photo.sequence.folder if root is None else root / photo.sequence.name
 
 
-def only_name(photo: Photo, root: Path) -> str:
-    """The NAME of the files in a folder that holds one method's."""
+def names_of(photo: Photo, root: Path | None) -> list[str]:
+    """The NAMEs of an image's files."""
     folder = folder_of(photo, root)
     names = set()
-    for file in listing(folder).files:
-        for image in photo.names():
-            if file.startswith(f"{image}.") and not file.endswith(_KEYNET_DESCRIPTORS):
-                tail = file.removeprefix(image)
-                ending = max(filter(tail.endswith, _ENDINGS), key=len)
-                names.add(_KEYNET if tail == _KEYNET_POINTS else tail.removesuffix(ending)[1:] or tail[1:])
+    for file in listing(folder).files if folder.is_dir() else ():
+        image = next((image for image in [*photo.names(), photo.path.stem] if file.startswith(f"{image}.")), None)
+        if image and file.lower() not in photo.names() and not file.endswith(_KEYNET_DESCRIPTORS):
+            names.add(_name_in(file.removeprefix(image)))
+    return sorted(names)
+
+
+def _name_in(tail: str) -> str:
+    """From what follows the image's name, such as ".ours.npz". An ending alone serves as the name."""
+    if tail == _KEYNET_POINTS:
+        return _KEYNET_NAMES[0]
+    ending = max(filter(tail.endswith, _ENDINGS), key=len)
+    return (tail.removesuffix(ending) or ending).removeprefix(".")
+
+
+def only_name(photo: Photo, root: Path) -> str:
+    """The NAME of the files in a folder that holds one method's."""
+    names = names_of(photo, root)
     if len(names) != 1:
-        found = f"those of {some_of(sorted(names))}; name one, with --stored-in {root}" if names else "none"
-        raise InputError(f"{folder}: should hold one method's files, such as {photo.path.name}.NAME, but has {found}")
-    return names.pop()
+        found = f"those of {some_of(names)}; name one, with --stored-in {root}" if names else "none"
+        raise InputError(
+            f"{folder_of(photo, root)}: should hold one method's files, such as {photo.path.name}.NAME, but has {found}"
+        )
+    return names[0]
 
 
 def read_file(path: Path) -> dict[str, Array]:

@@ -9,14 +9,15 @@ from typing import Any, TypeAlias
 
 from visgauge._files.paths import PathLike, absolute
 from visgauge._runtime.plugins import check_names, is_plugin, named_methods, plugin
-from visgauge.errors import InputError, choose
-from visgauge.hpatches.distances.choices import GivenDistances, choose_distances
+from visgauge.errors import InputError, choose, some_of
+from visgauge.hpatches.distances.choices import GivenDistances
 from visgauge.hpatches.scenes.folders import SequenceFolder
 from visgauge.hpatches.sequence_benchmark.methods import files, hdf5
+from visgauge.hpatches.sequence_benchmark.methods.binary import with_distances
 from visgauge.hpatches.sequence_benchmark.methods.built_in import BUILT_IN
-from visgauge.hpatches.sequence_benchmark.methods.method import FULL_SIZE, Method
+from visgauge.hpatches.sequence_benchmark.methods.method import Method
 from visgauge.hpatches.sequence_benchmark.methods.points import as_features, as_matches
-from visgauge.hpatches.sequence_benchmark.protocols import SEQUENCE_PROTOCOLS, Selection
+from visgauge.hpatches.sequence_benchmark.protocols import SEQUENCE_PROTOCOLS
 from visgauge.hpatches.sequence_benchmark.views import Photo
 
 GivenMethod: TypeAlias = PathLike | Callable[..., object]
@@ -48,7 +49,7 @@ def find_methods(
     check_names([method.name for method in methods])
     for name in filter(None, roots):
         choose("stored method", name, {method.name: method for method in methods if method.kind == "stored"})
-    return _with_distances(methods, distance, photos)
+    return with_distances(methods, distance, sequences)
 
 
 def _roots(given: GivenFolders) -> dict[str, Path]:
@@ -66,31 +67,6 @@ def _roots(given: GivenFolders) -> dict[str, Path]:
                 "Give each method one, as in --stored-in NAME=DIR."
             )
     return roots
-
-
-def _with_distances(methods: list[Method], given: GivenDistances, photos: list[Photo]) -> list[Method]:
-    known = {method.name: method.distance for method in methods if not method.is_matcher}
-    if given and not known:
-        raise InputError("A distance is for matching features, but every method is a matcher.")
-    chosen = choose_distances(given, known)
-    unsure = [method for method in methods if chosen.get(method.name) == "hamming" and method.distance is None]
-    if len(unsure) > 1:
-        # Beside binary features, those of real numbers show by their values that Hamming's distance is not theirs.
-        known |= {method.name: "l2" for method in unsure if not _may_be_bits(method, photos)}
-        chosen = choose_distances(given, known)
-    return [replace(method, distance=chosen.get(method.name)) for method in methods]
-
-
-def _may_be_bits(method: Method, photos: list[Photo]) -> bool:
-    for photo in photos:
-        seen = method.look_at(Photo(photo.sequence, photo.index), [FULL_SIZE])
-        if rows := method.describe(seen, [Selection()]).features[0].rows:
-            try:
-                rows.space("hamming")
-            except InputError:
-                return False
-            break
-    return True
 
 
 def _features(given: Any, photos: list[Photo], root: Path | None) -> Method:
@@ -148,7 +124,11 @@ def _in_files(
     if missing := [photo for photo in photos if paths[photo.path] is None]:
         expected = files.folder_of(missing[0], root) / f"{missing[0].path.name}.{name}"
         message = f"{expected}: no such file ({len(missing):,} of the {len(paths):,} of {name} are missing)."
-        raise InputError(f"{message} {advice}" if len(missing) == len(paths) else message)
+        if len(missing) < len(paths):
+            raise InputError(message)
+        if others := files.names_of(missing[0], root):
+            message += f" The files there have the NAME {some_of(others)}."
+        raise InputError(f"{message} {advice}")
     found = {image: path for image, path in paths.items() if path}
 
     def read(*shown: Photo) -> object:

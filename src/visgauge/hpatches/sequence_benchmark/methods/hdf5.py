@@ -20,6 +20,8 @@ from visgauge.hpatches.sequence_benchmark.methods.points import (
 from visgauge.hpatches.sequence_benchmark.views import Photo
 
 SUFFIXES = (".h5", ".hdf5")
+_FOR_MATCHES = "If these are a matcher's results, use --matches."
+_FEATURES_FIRST = "The file of features comes first, as in FEATURES.h5+MATCHES.h5."
 
 
 def read_features(path: Path, photo: Photo, in_columns: bool | None) -> Features:
@@ -37,7 +39,9 @@ def has_columns(path: Path, photos: Sequence[Photo]) -> bool | None:
     """Whether a file keeps a column for each keypoint, or None if all its descriptors are square."""
     with opened(path) as file:
         for photo in photos:
-            group = file[_first_key(file, _image_keys(photo))]
+            group = file[_first_key(file, _image_keys(photo), _FOR_MATCHES)]
+            if "descriptors" not in group:
+                raise InputError(f"{group.name} holds no descriptors. {_FOR_MATCHES}")
             shape, count = group["descriptors"].shape, len(group["keypoints"])
             if len(shape) == 2 and shape.count(count) == 1 and 0 not in shape:
                 return shape[1] == count
@@ -58,7 +62,8 @@ def _in_rows(descriptors: Array, count: int, in_columns: bool | None) -> Array:
 def read_indexed_matches(features: Path, matches: Path, first: Photo, second: Photo) -> Matches:
     """hloc's `matches0` has, for each keypoint of a pair's first image, the index of its match or -1."""
     with opened(features) as file:
-        keypoints = [file[_first_key(file, _image_keys(photo))]["keypoints"][()] for photo in (first, second)]
+        groups = [file[_first_key(file, _image_keys(photo), _FEATURES_FIRST)] for photo in (first, second)]
+        keypoints = [group["keypoints"][()] for group in groups]
     with opened(matches) as file:
         key, is_reversed = _pair_key(file, first, second)
         stored = {"matches0": file[key]["matches0"][()]}
@@ -138,7 +143,10 @@ def _pair_key(file: Any, first: Photo, second: Photo) -> tuple[str, bool]:
     return key, is_reversed[key]
 
 
-def _first_key(file: Any, keys: Sequence[str]) -> str:
-    if (key := next((key for key in keys if key in file), None)) is None:
-        raise InputError(f"has no group {keys[0]}. It has {some_of(list(file), 3)}")
-    return key
+def _first_key(file: Any, keys: Sequence[str], advice: str = "") -> str:
+    for key in keys:
+        if key in file:
+            return key
+    parent = keys[0].partition("/")[0]
+    present = [f"{parent}/{name}" for name in file[parent]] if parent in file else list(file)
+    raise InputError(f"has no group {keys[0]}. It has {some_of(present, 3) or 'none'}. {advice}".strip())

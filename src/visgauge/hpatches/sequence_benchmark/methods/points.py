@@ -13,8 +13,10 @@ _FEATURE_KEYS = (("keypoints",), ("descriptors",), ("scores", "keypoint_scores")
 _MATCH_KEYS = (
     ("keypoints0",),
     ("keypoints1",),
-    ("scores", "confidence", "matching_scores0", "match_confidence", "mconf"),
+    ("scores", "confidence", "matching_scores0", "matching_scores", "match_confidence", "mconf", "certainty"),
 )
+# Beside the indices of matches, these are a score for each point of the first image.
+_SCORES_OF_POINTS = "matching_scores0"
 _INDEX_KEYS = ("matches0", "matches")
 KNOWN_KEYS = {name for names in (*_FEATURE_KEYS, *_MATCH_KEYS, _INDEX_KEYS) for name in names}
 # Matching takes the square of this in time.
@@ -77,7 +79,7 @@ def as_features(given: Any, origin: str) -> Features:
             raise InputError("has square descriptors whose columns, not rows, are normalised; they are transposed")
         with blaming("descriptors"):
             # A function may hand out the same buffer each time.
-            rows = checked_rows(as_array(values).copy())
+            rows = checked_rows(values.copy())
         return Features(points, rows, _scores(scores, len(points)), origin)
 
 
@@ -86,10 +88,8 @@ def as_matches(given: Any, origin: str) -> Matches:
     with blaming(origin):
         keypoints0, keypoints1, scores = _parts(given, _MATCH_KEYS)
         firsts, seconds = as_points(keypoints0, "keypoints0"), as_points(keypoints1, "keypoints1")
-        if isinstance(given, Mapping) and (key := next((key for key in _INDEX_KEYS if key in given), None)):
-            if key == "matches0":
-                scores = given.get("matching_scores0", scores)
-            return _indexed(firsts, seconds, given[key], key, scores, origin)
+        if isinstance(given, Mapping) and (key := _first_of(_INDEX_KEYS, given)):
+            return _indexed(firsts, seconds, given, key, origin)
         if len(firsts) != len(seconds):
             raise InputError(
                 f"has {counted(len(firsts), 'point')} in the first image, but {len(seconds):,} in the second"
@@ -97,13 +97,14 @@ def as_matches(given: Any, origin: str) -> Matches:
         return Matches(firsts, seconds, _scores(scores, len(firsts)), origin)
 
 
-def _indexed(firsts: Array, seconds: Array, given: Any, key: str, scores: Any, origin: str) -> Matches:
+def _indexed(firsts: Array, seconds: Array, given: Mapping[str, Any], key: str, origin: str) -> Matches:
     """The indices are rows of two, or else each first point's partner, with -1 for none."""
     with blaming(key):
-        indices = _unbatched(given)
+        indices = _unbatched(given[key])
     if not indices.size:
         return Matches(firsts[:0], seconds[:0], None, origin)
-    if key == "matches" and indices.shape[1:] == (2,):
+    are_rows = key == "matches" and indices.shape[1:] == (2,)
+    if are_rows:
         own, other = indices.T
         is_complete = True
     else:
@@ -114,8 +115,13 @@ def _indexed(firsts: Array, seconds: Array, given: Any, key: str, scores: Any, o
     is_valid = indices.dtype.kind in "iu" and is_complete and own.min() >= 0 and other.min() >= -1
     if not (is_valid and own.max() < len(firsts) and other.max() < len(seconds)):
         raise InputError(f"{key} does not index the {len(firsts):,} and {len(seconds):,} keypoints")
+
+    name = _first_of((_SCORES_OF_POINTS, *_MATCH_KEYS[-1]), given)
+    if are_rows and name == _SCORES_OF_POINTS and _unbatched(given[name]).size == len(firsts):
+        scores = _scores(_unbatched(given[name]).ravel()[own], len(own))
+    else:
+        scores = _scores(given[name] if name else None, len(own))
     is_matched = other >= 0
-    scores = None if scores is None else _scores(scores, len(other))
     kept_scores = None if scores is None else scores[is_matched]
     return Matches(firsts[own[is_matched]], seconds[other[is_matched]], kept_scores, origin)
 
@@ -176,10 +182,14 @@ def strongest(found: Features | Matches, limit: int | None, *, rising: bool = Fa
     return np.arange(count)
 
 
+def _first_of(names: Sequence[str], given: Mapping[str, Any]) -> str | None:
+    return next((name for name in names if name in given), None)
+
+
 def _parts(given: Any, keys: Sequence[tuple[str, ...]]) -> list[Any]:
     first, second = keys[0][0], keys[1][0]
     if isinstance(given, Mapping) and first in given and second in given:
-        return [next((given[name] for name in names if name in given), None) for names in keys]
+        return [given.get(_first_of(names, given)) for names in keys]
     if isinstance(given, tuple | list) and len(given) in (2, 3):
         return [*given, None][:3]
     found = f"the names {', '.join(map(str, given))}" if isinstance(given, Mapping) else f"a {type(given).__name__}"
