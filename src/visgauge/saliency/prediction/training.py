@@ -25,7 +25,8 @@ from visgauge.saliency.blocks.filters import patches
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.data.finding import Places, find
 from visgauge.saliency.data.layouts import read_mask
-from visgauge.saliency.data.values import fitted, given_mask
+from visgauge.saliency.data.sizes import fitted
+from visgauge.saliency.data.values import given_mask
 from visgauge.saliency.measures.size_invariant import object_boxes
 from visgauge.saliency.measures.tallies import Scene
 from visgauge.saliency.models import aim, drfi, hdct, sun
