@@ -165,3 +165,16 @@ def test_no_built_in_model_is_refused(data, tmp_path):
             save(tmp_path / folder / f"{path.stem}.png", small[:, :, ::-1])
     saliency.predict_folder(tmp_path / "images", "all", tmp_path / "maps", masks=tmp_path / "masks")
     assert len(saliency.evaluate(tmp_path / "masks", tmp_path / "maps", measures="mae").entries) >= 35
+
+
+@pytest.mark.parametrize(
+    ("truth", "ours"), [("GT", "ours"), ("gt/A", "out/A"), ("A/ground_truth", "argmax"), ("masks", "predictions")]
+)
+def test_black_and_white_maps_in_the_wrong_order_are_known_by_their_folders(tmp_path, truth, ours):
+    mask = MASKS[0]
+    save(tmp_path / truth / "one.png", mask)
+    save(tmp_path / ours / "one.png", np.roll(mask, 3, axis=1))
+    right = saliency.evaluate(tmp_path / truth, tmp_path / ours, measures="mae")
+    with pytest.raises(InputError, match="wrong order"):
+        saliency.evaluate(tmp_path / ours, tmp_path / truth)
+    assert saliency.evaluate(tmp_path / ours, tmp_path / truth, measures="mae", as_is=True).scores() == right.scores()

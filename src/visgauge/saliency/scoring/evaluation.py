@@ -136,6 +136,7 @@ def planned(
 ) -> Plan:
     """Refuse all that can be refused before a pixel is read. A dry run ends here."""
     provenance, findings = read_provenance(found.datasets)
+    findings += filter(None, map(plausibility.swapped_folders, found.datasets))
     notes = refuse_implausible(findings, as_is=as_is)
     has_photos = all(each.photos for each in found.datasets)
     needs_photos = protocol.require_photos(has_photos, "Pass their folder as --images.")

@@ -1,9 +1,11 @@
 """Signs that well-formed masks and maps are not what their owner meant. Folders and the meter share them.
 
-Every sign needs several images that agree, and none is shown by a method that is merely bad. The work does not grow
-with the dataset: it reads the counts of a few hundred maps, and looks at a few masks only once those raise a doubt.
+Every sign in the pixels needs several images that agree, and none is shown by a method that is merely bad. The work
+does not grow with the dataset: it reads the counts of a few hundred maps, and looks at a few masks only once those
+raise a doubt.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -13,6 +15,8 @@ import numpy as np
 from visgauge.arrays import Array
 from visgauge.errors import counted
 from visgauge.saliency.counts import Counts
+from visgauge.saliency.data.discovery.words import Role, meaning
+from visgauge.saliency.data.found import FoundDataset
 from visgauge.saliency.data.values import Mask
 from visgauge.saliency.measures.absolute_error import mean_absolute_error
 from visgauge.saliency.measures.roc import area_under_curve
@@ -22,6 +26,7 @@ _MAPS_TO_SCORE = 256
 _FEWEST_IMAGES = 3
 
 # Inverted maps. A bad map is near chance in AUC, and one that marks the wrong thing is still mostly dark.
+_CHANCE_AUC = 0.5
 _INVERTED_AUC = 0.4
 _INVERTED_MAE = 0.6
 _STANDARD_ERRORS = 4
@@ -30,6 +35,7 @@ _LEAST_DEVIATION = 0.1
 
 # Inverted masks. In real datasets the typical object covers under a tenth of the image's border.
 _INVERTED_BORDER = 0.85
+_MOST_OF_AN_IMAGE = 0.5
 
 # Maps in place of masks. The richest real masks, PASCAL-S's, have thirteen levels.
 _MASK_LEVELS = 13
@@ -42,6 +48,8 @@ _HAZE_WINDOW = np.ones((17, 17), np.uint8)
 _MOST_HAZE = 0.003
 # Those distances hold for masks of the usual size, so larger ones are thinned to about this side.
 _USUAL_SIDE = 400
+# Predictions are often called masks, but never this.
+_GROUND_TRUTH = re.compile(r"gts?|ground[-_ ]?truths?", re.IGNORECASE)
 
 # Faint maps keep at most 16 of the 256 levels, as 12-bit values in a 16-bit file do.
 _FAINT_PEAK = 1 / 16
@@ -95,14 +103,27 @@ def findings(
             f"{source}: the masks are shaded in many greys, as maps are, while the maps have a few flat levels, as "
             f"masks do. They seem to be in the wrong order. {order}"
         ]
-    if area > 0.5 and (border := np.median([each.border for each in look(shown)])) > max(_INVERTED_BORDER, area):
-        return [
-            *found,
-            f"{source}: the masks seem inverted. The typical object covers {area:.0%} of its image and {border:.0%} of "
-            "the image's border. Make the object white and the background black.",
-        ]
+    if area > _MOST_OF_AN_IMAGE:
+        border = np.median([each.border for each in look(shown)])
+        if border > max(_INVERTED_BORDER, area):
+            return [*found, _inverted_masks(source, area, f" and {border:.0%} of the image's border")]
     inverted = (_inverted(maps, own, source, area) for maps, own in zip(methods, counts, strict=True))
     return [*found, *filter(None, inverted)]
+
+
+def swapped_folders(dataset: FoundDataset) -> str | None:
+    """The finding, if the folders' names show the wrong order. The pixels of black-and-white maps cannot."""
+    [method, *others] = dataset.methods
+    roles = [meaning(name).role for name in dataset.folder.parts[-2:]]
+    if others or not roles or Role.MASKS in roles or Role.PHOTOS in roles:
+        return None
+    is_ground_truth = any(map(_GROUND_TRUTH.fullmatch, method.folder.parts[-2:]))
+    if is_ground_truth or (roles[-1] is Role.MAPS and method.folder.name.lower() == "masks"):
+        return (
+            f"{dataset.folder} was given as the masks and {method.folder} as the maps. By their names, they seem to be "
+            "in the wrong order. Pass the masks first."
+        )
+    return None
 
 
 def _mostly(flags: Array | Sequence[bool]) -> bool:
@@ -125,20 +146,26 @@ def _faint(maps: Maps, has_object: Array) -> str | None:
 
 
 def _inverted(maps: Maps, counts: Counts, masks: str, area: float) -> str | None:
-    areas, error = area_under_curve(counts), mean_absolute_error(counts).mean()
+    areas = area_under_curve(counts)
+    error = mean_absolute_error(counts).mean()
     margin = _STANDARD_ERRORS * max(areas.std(ddof=1), _LEAST_DEVIATION) / np.sqrt(len(areas))
-    if areas.mean() > min(_INVERTED_AUC, 0.5 - margin) or error < _INVERTED_MAE:
+    if areas.mean() > min(_INVERTED_AUC, _CHANCE_AUC - margin) or error < _INVERTED_MAE:
         return None
+    darker = np.count_nonzero(areas < _CHANCE_AUC)
     seen = (
-        f"are darker on the object than off it in {np.count_nonzero(areas < 0.5)} of {len(areas)} images checked "
-        f"(AUC {areas.mean():.2f}, where chance is 0.5)"
+        f"are darker on the object than off it in {darker} of {len(areas)} images checked "
+        f"(AUC {areas.mean():.2f}, where chance is {_CHANCE_AUC})"
     )
-    if area > 0.5:
-        return (
-            f"{masks}: the masks seem inverted. The typical object covers {area:.0%} of its image, and the maps "
-            f"{seen}. Make the object white and the background black."
-        )
+    if area > _MOST_OF_AN_IMAGE:
+        return _inverted_masks(masks, area, f", and the maps {seen}")
     return f"{maps.source}: the maps seem inverted. They {seen}. Make the object bright, with 1 - p or 255 - level."
+
+
+def _inverted_masks(source: str, area: float, more_evidence: str) -> str:
+    return (
+        f"{source}: the masks seem inverted. The typical object covers {area:.0%} of its image{more_evidence}. "
+        "Make the object white and the background black."
+    )
 
 
 def _have_few_levels(counts: Counts) -> bool:
@@ -148,7 +175,8 @@ def _have_few_levels(counts: Counts) -> bool:
 
 def _is_shaded(mask: Mask) -> bool:
     step = max(round(max(mask.levels.shape) / _USUAL_SIDE), 1)
-    levels, is_object = np.ascontiguousarray(mask.levels[::step, ::step]), mask.foreground[::step, ::step]
+    levels = np.ascontiguousarray(mask.levels[::step, ::step])
+    is_object = mask.foreground[::step, ::step]
     outline = np.count_nonzero(np.diff(is_object, axis=0)) + np.count_nonzero(np.diff(is_object, axis=1))
     fringe = np.sort(np.bincount(levels.ravel(), minlength=256))[:-_MASK_LEVELS].sum()
     if fringe > _WIDEST_FRINGE * outline:
