@@ -24,11 +24,16 @@ _DAMAGED = "cannot be decoded: the file is cut short, damaged or not an image"
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 # Width, height, bits per channel, colour type and interlacing.
 _PNG_HEADER = struct.Struct(">16xIIBB2xB4x")
-_PNG_GREY, _PNG_RGB, _PNG_PALETTE, _PNG_RGBA = 0, 2, 3, 6
+_PNG_GREY = 0
+_PNG_RGB = 2
+_PNG_PALETTE = 3
+_PNG_RGBA = 6
 _KORNIA_MODES = {_PNG_GREY: "mono", _PNG_PALETTE: "mono", _PNG_RGB: "rgb", _PNG_RGBA: "rgba"}
 _PFM_HEADER = re.compile(rb"P[fF]\s+(\d+)\s+(\d+)")
 
-_JPEG_SIGNATURE, _JPEG_SCAN, _JPEG_END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
+_JPEG_SIGNATURE = b"\xff\xd8"
+_JPEG_SCAN = b"\xff\xda"
+_JPEG_END = b"\xff\xd9"
 # libjpeg's complaints about the pixels. Its others, such as a few bytes of padding, are usual in cameras' files.
 _JPEG_DAMAGE = re.compile(r"premature end|bad \w+ code|instead of RST|\d\d extraneous bytes before marker 0xd\d", re.I)
 # How the standard's Huffman table for brightness starts. With it, no picture is coded as a long run of zeros.
@@ -36,6 +41,11 @@ _JPEG_STANDARD_TABLE = bytes([16, 0, 2, 1, 3, 3, 2, 4, 3, 5, 5, 4, 4, 0, 0, 1, 1
 _ZEROED = bytes(128)
 
 _BIG_TIFF = b"II+"
+
+# The orientations that need each of the three steps, taken in this order.
+_EXIF_TRANSPOSED = (5, 6, 7, 8)
+_EXIF_MIRRORED = (2, 3, 6, 7)
+_EXIF_UPSIDE_DOWN = (3, 4, 7, 8)
 
 
 class Image(NamedTuple):
@@ -247,10 +257,10 @@ def _upright(values: Array, exif: bytes) -> Array:
         orientation = tags.get(Tag.Orientation)
     except (SyntaxError, ValueError, struct.error):
         return values
-    if orientation in (5, 6, 7, 8):
+    if orientation in _EXIF_TRANSPOSED:
         values = values.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
+    if orientation in _EXIF_MIRRORED:
         values = values[:, ::-1]
-    if orientation in (3, 4, 7, 8):
+    if orientation in _EXIF_UPSIDE_DOWN:
         values = values[::-1]
     return np.ascontiguousarray(values)

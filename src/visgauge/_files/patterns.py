@@ -247,7 +247,8 @@ def _descend(
 
 
 def _files(tree: Tree, empty: Match, stem: str, suffixes: tuple[str, ...], known: Known) -> Iterable[Match]:
-    content, pieces = tree[empty.folder], _pieces(stem)
+    content = tree[empty.folder]
+    pieces = _pieces(stem)
     if _fields(stem) == ["image"] and "image" not in empty.fields:
         if stem == "{image}" and all(suffix.lower() in suffixes for suffix in content.suffixes):
             # The usual case: every picture fits.
@@ -267,7 +268,8 @@ def _files(tree: Tree, empty: Match, stem: str, suffixes: tuple[str, ...], known
         others = fields.copy()
         image = others.pop("image")
         if (match := matches.get(key := tuple(others.values()))) is None:
-            match = matches[key] = Match(empty.base, empty.folder, others, [], [])
+            match = Match(empty.base, empty.folder, others, [], [])
+            matches[key] = match
         match.images.append(image)
         match.files.append(file)
     return matches.values()
@@ -292,9 +294,11 @@ def _cuts(pieces: Sequence[_Piece], name: str, fields: Fields) -> Iterator[Field
         if not name:
             yield fields
         return
-    (text, field), rest = pieces[0], pieces[1:]
+    (text, field) = pieces[0]
+    rest = pieces[1:]
     if field in fields:
-        text, field = text + fields[field], None
+        text = text + fields[field]
+        field = None
     if not name.startswith(text):
         return
     name = name[len(text) :]

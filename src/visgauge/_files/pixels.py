@@ -20,7 +20,8 @@ def eight_bit(pixels: Array, advice: str) -> Array:
         return pixels * np.uint8(255)
     if pixels.dtype == np.uint16:
         return cv2.convertScaleAbs(pixels.reshape(len(pixels), -1), alpha=1 / 257).reshape(pixels.shape)
-    lowest, highest = float(pixels.min()), float(pixels.max())
+    lowest = float(pixels.min())
+    highest = float(pixels.max())
     if pixels.dtype.kind != "f":
         if lowest < 0 or highest > 255:
             raise InputError(f"has whole numbers from {lowest:g} to {highest:g}, outside 0..255")

@@ -30,9 +30,10 @@ class Content:
     def ending_in(self, tail: str) -> list[tuple[str, str]]:
         """The pictures whose stems end so, as stem and file. A folder of many methods is asked for many tails."""
         if len(tail) not in self._endings:
-            positions = self._endings[len(tail)] = defaultdict(list)
+            positions = defaultdict(list)
             for position, stem in enumerate(self.stems):
                 positions[stem[len(stem) - len(tail) :]].append(position)
+            self._endings[len(tail)] = positions
         return [(self.stems[position], self.files[position]) for position in self._endings[len(tail)][tail]]
 
     @cached_property

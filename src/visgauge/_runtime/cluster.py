@@ -61,7 +61,8 @@ class Shipped(Generic[Value]):
     """Something costly, such as models. It travels as the call that makes it, and each worker makes it once."""
 
     def __init__(self, make: Callable[[], Value], made: Value | None = None) -> None:
-        self._make, self._token = make, secrets.token_hex()
+        self._make = make
+        self._token = secrets.token_hex()
         _made_here[self._token] = self
         self.value = make() if made is None else made
 

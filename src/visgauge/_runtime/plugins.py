@@ -111,7 +111,8 @@ def search_first(folder: str) -> None:
 def forget_users_modules() -> None:
     """Have whatever was found through `search_first` imported afresh."""
     for name, module in list(sys.modules.items()):
-        package, file = name.partition(".")[0], str(getattr(module, "__dict__", {}).get("__file__"))
+        package = name.partition(".")[0]
+        file = str(getattr(module, "__dict__", {}).get("__file__"))
         homes = tuple(os.path.join(folder, package) + end for folder in _searched for end in (".py", os.sep))
         if file.startswith(homes) and package != "visgauge":
             del sys.modules[name]

@@ -52,7 +52,9 @@ def analyze(
     def of_methods(analysis: "Result") -> list["Result"]:
         if scored is None:
             return []
-        parts, ranks, extremes = saliency.breakdown(scored, analysis), _ranks(scored), saliency.extremes(scored)
+        parts = saliency.breakdown(scored, analysis)
+        ranks = _ranks(scored)
+        extremes = saliency.extremes(scored)
         derived = [each for each in (parts, ranks, extremes) if each is not None]
         for note in dict.fromkeys(note for each in derived for note in each.notes):
             print(f"Note: {printable(note)}", file=sys.stderr)

@@ -31,7 +31,10 @@ class _UnroundedCounts(Counts):
 
     def __init__(self, images: Iterable[tuple[Array, Array]]) -> None:
         """Each image is a map in 0..1 and its boolean mask."""
-        histograms, sums, adaptive, binary = [], [], [], []
+        histograms = []
+        sums = []
+        adaptive = []
+        binary = []
         for values, foreground in images:
             histograms.append(level_histogram(_truncated(values), foreground))
             on_object = values[foreground].sum(dtype=np.float64)

@@ -20,7 +20,7 @@ from visgauge.saliency.blocks.segments import PixelGraph
 from visgauge.saliency.data.finding import Aliases, Places, find
 from visgauge.saliency.data.found import FoundDataset
 from visgauge.saliency.data.layouts import read_mask
-from visgauge.saliency.data.sizes import fitted
+from visgauge.saliency.data.sizes import is_on_its_side, resized
 from visgauge.saliency.measures.size_invariant import object_boxes, objects
 from visgauge.saliency.measures.tallies import Scene
 from visgauge.saliency.scoring.records import mask_record
@@ -37,9 +37,14 @@ STATISTICS = {
 _STORED_AS = {"other size": "other_size"}
 _MOST_OBJECTS = 10
 _MANY_IMAGES = 500
+_COARSE_BINS = 10
+_FINE_BINS = 20
+_NAMED_IN_A_NOTE = 20
 _HIGHEST_LOGARITHM = 5
 # Felzenszwalb's segmentation, as the paper sets it.
-_SIGMA, _SCALE, _SMALLEST_SEGMENT = 0.5, 200, 50
+_SIGMA = 0.5
+_SCALE = 200
+_SMALLEST_SEGMENT = 50
 
 
 class _Examined(NamedTuple):
@@ -97,7 +102,8 @@ def analyze_found(
     progress: bool = False,
 ) -> Result:
     """As `analyze`, for datasets that have been found already. Superpixels are counted in those that have photos."""
-    notes, by_group = list(notes), average in ("groups", "videos")
+    notes = list(notes)
+    by_group = average in ("groups", "videos")
     with parallel(workers, progress=progress) as pool:
         datasets, entries = zip(*(_analyze(each, by_group, pool, notes) for each in found), strict=True)
     has_photos = any(each.photos for each in found)
@@ -120,7 +126,11 @@ def _analyze(source: FoundDataset, by_group: bool, workers: Workers, notes: list
     examined = workers.stream(
         lambda index: _examine(paths[index], photos[index] if photos else None), range(len(paths))
     )
-    total, records, rows, differs = np.zeros(1, np.float32), [], [], []
+    # The thumbnails are added up as they come, so that a large dataset needs little memory.
+    total = np.zeros(1, np.float32)
+    records = []
+    rows = []
+    differs = []
     for each in workers.track(examined, len(paths), source.name):
         total = total + each.thumbnail
         records.append(each.record)
@@ -128,26 +138,32 @@ def _analyze(source: FoundDataset, by_group: bool, workers: Workers, notes: list
         differs.append(each.photo_differs)
     dataset = make_dataset(source.name, str(absolute(source.folder)), source.images, np.concatenate(records))
     per_image = dict(zip(STATISTICS, np.array(rows).T.copy(), strict=True))
-    faults = {
-        "empty": dataset.per_item["empty"],
-        "grey": dataset.per_item["grey"],
-        "duplicate": np.zeros(len(paths), bool),
-    }
+
     duplicates = _duplicates(dataset)
-    for equal in duplicates:
-        faults["duplicate"][equal[1:]] = True
+    faults = _faults(dataset, duplicates)
     if photos:
         faults["other size"] = np.array(differs)
     notes += _audit(dataset, faults, duplicates)
     tallies = {"images": float(len(paths))} | {name: float(flags.sum()) for name, flags in faults.items()}
-    known = {name: defined for name, values in per_image.items() if len(defined := values[~np.isnan(values)])}
+
     groups = np.array([source.groups[image] if by_group else "" for image in source.images])
-    scores = [Score(name, "all", _mean(per_image[name], groups), len(known[name]), tallies) for name in known]
+    scores = []
     curves = {"average_annotation": average_annotation(total)}
-    for name, values in known.items():
-        curves[name], curves[f"{name}_edges"] = _histogram(name, values, len(paths))
+    for name, values in per_image.items():
+        known = values[~np.isnan(values)]
+        if len(known):
+            scores.append(Score(name, "all", _mean(values, groups), len(known), tallies))
+            curves[name], curves[f"{name}_edges"] = _histogram(name, known, len(paths))
     flags = {_STORED_AS.get(name, name): values for name, values in faults.items()}
     return dataset, Entry("masks", dataset.name, dataset.path, scores, curves=curves, per_item=per_image | flags)
+
+
+def _faults(dataset: Dataset, duplicates: list[list[int]]) -> dict[str, Array]:
+    """Which masks have each fault. Of some equal masks, all but the first are duplicates."""
+    is_duplicate = np.zeros(len(dataset.items), bool)
+    for equal in duplicates:
+        is_duplicate[equal[1:]] = True
+    return {"empty": dataset.per_item["empty"], "grey": dataset.per_item["grey"], "duplicate": is_duplicate}
 
 
 def _mean(values: Array, groups: Array) -> float:
@@ -165,15 +181,17 @@ def _examine(mask_path: str, photo_path: str | None) -> _Examined:
     """
     mask = read_mask(mask_path)
     photo = None if photo_path is None else rgb_photo(photo_path)
-    (height, width), scene = mask.levels.shape, Scene(mask)
+    height, width = mask.levels.shape
+    scene = Scene(mask)
     boxes, centres = scene.shared(objects)
     statistics = [np.nan] * len(STATISTICS)
     if len(boxes):
-        largest = boxes[:, 4].argmax()
+        largest = boxes[:, cv2.CC_STAT_AREA].argmax()
         distance = np.hypot(*(centres[largest] / (width, height) - 0.5)) / np.sqrt(0.5)
-        statistics[:3] = distance, boxes[largest, 4] / (height * width), len(object_boxes(scene))
-        if photo is not None and (photo.shape[:2] != (width, height) or width == height):
-            labels = PixelGraph(fitted(photo, (height, width)), _SIGMA).segments(_SCALE, _SMALLEST_SEGMENT)
+        size = boxes[largest, cv2.CC_STAT_AREA] / (height * width)
+        statistics[:3] = distance, size, len(object_boxes(scene))
+        if photo is not None and not is_on_its_side(photo.shape[:2], (height, width)):
+            labels = PixelGraph(resized(photo, (height, width)), _SIGMA).segments(_SCALE, _SMALLEST_SEGMENT)
             shares = means(labels, mask.foreground, np.bincount(labels.ravel()))
             statistics[3:] = shares.sum(), len(shares) - shares.sum()
     return _Examined(
@@ -183,7 +201,7 @@ def _examine(mask_path: str, photo_path: str | None) -> _Examined:
 
 def _histogram(name: str, values: Array, images: int) -> tuple[Array, Array]:
     """Shares of the images, and the edges of the bins. The last bin also takes all that lies beyond it."""
-    edges = np.linspace(0, 1, 21 if images > _MANY_IMAGES else 11)
+    edges = np.linspace(0, 1, 1 + (_FINE_BINS if images > _MANY_IMAGES else _COARSE_BINS))
     if "superpixels" in name:
         values = np.log10(values.clip(min=1))
         edges *= _HIGHEST_LOGARITHM
@@ -204,7 +222,7 @@ def _audit(dataset: Dataset, faults: dict[str, Array], groups: list[list[int]]) 
     findings = {"empty": "with no object", "grey": "with grey levels", "other size": "of another size than the photo"}
     for fault, finding in findings.items():
         if names := [dataset.items[index] for index in np.flatnonzero(faults.get(fault, []))]:
-            yield f"{dataset.name}: {counted(len(names), 'mask')} {finding}: {some_of(names, 20)}."
+            yield f"{dataset.name}: {counted(len(names), 'mask')} {finding}: {some_of(names, _NAMED_IN_A_NOTE)}."
     if groups:
         equal = [" = ".join(dataset.items[index] for index in group) for group in groups]
-        yield f"{dataset.name}: {counted(len(groups), 'group')} of equal masks: {some_of(equal, 20)}."
+        yield f"{dataset.name}: {counted(len(groups), 'group')} of equal masks: {some_of(equal, _NAMED_IN_A_NOTE)}."

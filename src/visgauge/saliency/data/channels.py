@@ -24,6 +24,7 @@ _LABEL_LEVELS = (0, 64, 128, 191, 192)
 _IGNORED_COLOUR = (224, 224, 192)
 # In a smeared mask of one colour, at most this share of the pixels is nearer to half than to either end.
 _MOST_SMEARED = 0.2
+_NEAR_AN_END = 0.25
 
 
 def without_palette(image: Image, grey_of: Callable[[Array, bool], Array]) -> Array:
@@ -116,7 +117,8 @@ def _without_alpha(levels: Array) -> Array:
     """Transparent pixels are background. Where all that shows is one colour, the alpha channel is the image."""
     if levels.ndim == 2 or levels.shape[2] == 3:
         return levels
-    colour, alpha = levels[:, :, :-1], levels[:, :, -1]
+    colour = levels[:, :, :-1]
+    alpha = levels[:, :, -1]
     shown = colour[alpha > 0]
     if (shown == shown[:1]).all() and (shown.any() or not colour.any()):
         return alpha
@@ -145,7 +147,8 @@ def _share_of_colour(levels: Array, brightness: Array) -> Array:
     colour = levels[brightness > brightness.max() / 2].mean(axis=0).astype(np.float32)
     shares = levels @ colour / (colour @ colour)
     is_one_hue = np.abs(levels - shares[:, :, None] * colour).max() < colour.max() / 2
-    is_two_toned = (np.abs(shares - 0.5) < 0.25).mean() <= _MOST_SMEARED and shares.min() <= 0.25
+    is_smeared = (shares > _NEAR_AN_END) & (shares < 1 - _NEAR_AN_END)
+    is_two_toned = is_smeared.mean() <= _MOST_SMEARED and shares.min() <= _NEAR_AN_END
     if not (is_one_hue and is_two_toned):
         raise InputError("holds several colours (a photo?), but a mask must be grey, or black and one colour")
     return np.rint(255 * shares.clip(max=1)).astype(np.uint8)

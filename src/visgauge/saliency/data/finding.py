@@ -126,13 +126,15 @@ def find_again(
 
     Photos that were asked for, as `images`, must be there. Otherwise they are looked for near the masks.
     """
-    search, masks = Search(), {}
+    search = Search()
+    masks = {}
     if folder is not None and files is not None:
         masks = dict(zip(items, map(str, files), strict=True))
     elif folder is not None:
         with suppress(InputError):
             earlier = find_named(Path(folder), None)
-            folder, masks = earlier.folder, {item: earlier.masks[item] for item in items if item in earlier.masks}
+            folder = earlier.folder
+            masks = {item: earlier.masks[item] for item in items if item in earlier.masks}
     index = saved_masks(search, name, Path(folder or ""), masks)
     if index is None:
         return FoundDataset(name, Path(folder or ""), {}, [])
@@ -267,7 +269,8 @@ def _set_aside(dataset: FoundDataset, notes: list[str]) -> None:
 def _missing(index: Index, method: FoundMethod, missing: set[str]) -> str:
     """Name the missing files as they would be called, where a map that is there shows how."""
     image, file = next(iter(method.maps.items()))
-    dataset, lacking = index.dataset, next(used.lacking for used in index.used if used.method == method.name)
+    dataset = index.dataset
+    lacking = next(used.lacking for used in index.used if used.method == method.name)
     before, found, after = os.path.basename(file).partition(lacking.image(os.path.basename(image)))
     shown = []
     for image in (image for image in dataset.images if image in missing):

@@ -1,6 +1,6 @@
 """Reading a CSV file of labels, such as attributes or classes, and finding the images that it names."""
 
-import re
+import os
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from visgauge._files.images import SUFFIXES
 from visgauge._files.paths import PathLike, natural_order
 from visgauge._files.spreadsheets import Row, read_rows
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming, counted, some_of
 from visgauge.saliency.data.found import FoundDataset
-
-_EXTENSION = re.compile(r"\.(png|jpe?g|bmp|tiff?|webp|gif|p[bgpf]m|npy)$", re.IGNORECASE)
 
 
 class Labels(NamedTuple):
@@ -39,7 +38,8 @@ def read_labels(path: PathLike, datasets: Sequence[FoundDataset], reserved: Iter
     finder = _Finder(datasets)
     datasets_named = cache(finder.datasets)
     labels: dict[str, dict[str, set[str]]] = {dataset.name: {} for dataset in datasets}
-    unknown, other_datasets = [], []
+    unknown = []
+    other_datasets = []
     with blaming(path):
         _check_names(rows, [*reserved, *(group for dataset in datasets for group in dataset.groups.values())])
         for row in rows:
@@ -79,7 +79,8 @@ def _label_of(row: Row) -> str:
 
 
 def _check_names(rows: Iterable[Row], taken: Iterable[str]) -> None:
-    taken, spellings = set(taken), dict[str, str]()
+    taken = set(taken)
+    spellings = dict[str, str]()
     for row in rows:
         label = _label_of(row)
         if label in taken:
@@ -100,7 +101,9 @@ def _as_typed(name: str) -> str:
 
 
 def _any_case_or_extension(name: str) -> str:
-    return _EXTENSION.sub("", _as_typed(name)).casefold()
+    folded = _as_typed(name).casefold()
+    stem, suffix = os.path.splitext(folded)
+    return stem if suffix in SUFFIXES else folded
 
 
 def _any_zeros(name: str) -> str:
@@ -138,10 +141,11 @@ class _Finder:
 
     def _index(self, spelling: Callable[[str], str]) -> dict[str, set[_Target]]:
         if spelling not in self._indexes:
-            index = self._indexes[spelling] = {}
+            index: dict[str, set[_Target]] = {}
             for dataset in self._datasets:
                 for name, target in _names_in(dataset):
                     index.setdefault(spelling(name), set()).add(target)
+            self._indexes[spelling] = index
         return self._indexes[spelling]
 
 

@@ -16,10 +16,14 @@ from visgauge._files.trees import Tree
 from visgauge.errors import InputError
 from visgauge.saliency.data.values import Mask, given_mask
 
-MASKS_OF_2015, MAPS_OF_2015, CUTS_OF_2015 = "imgs", "Saliency", "SalCut"
+MASKS_OF_2015 = "imgs"
+MAPS_OF_2015 = "Saliency"
+CUTS_OF_2015 = "SalCut"
 KEYWORD_SOURCES = "Src"
-ANNOTATIONS, SOURCE_PHOTO = "human_seg", "src_color"
-_WITH_OBJECT, _WITHOUT_OBJECT = "COD10K-CAM-", "COD10K-NonCAM-"
+ANNOTATIONS = "human_seg"
+SOURCE_PHOTO = "src_color"
+_WITH_OBJECT = "COD10K-CAM-"
+_WITHOUT_OBJECT = "COD10K-NonCAM-"
 # How far the highest and the lowest channel of a painted pixel are apart, at least.
 _PURE_COLOUR = 128
 

@@ -113,7 +113,8 @@ class Choices:
             values = 0.5 + 0.5 * np.tanh(0.5 * values)
         if not recipe.is_stretched:
             return values
-        lowest, highest = float(values.min()), float(values.max())
+        lowest = float(values.min())
+        highest = float(values.max())
         if self.activation is None and values.dtype.kind == "f" and max(-lowest, highest - 1) > _OVERSHOOT:
             raise InputError(
                 f"runs from {lowest:.3g} to {highest:.3g}, but the recipe {self.recipe} is for outputs in 0..1. "

@@ -339,7 +339,8 @@ class Meter:
 
 def _inner_frames(frames: Iterable[Kept]) -> tuple[list[Kept], list[str]]:
     """All but the first and last frame of each video, and a note on the videos that have no others."""
-    inner, too_short = [], []
+    inner = []
+    too_short = []
     for video, own in groupby(frames, lambda frame: frame.group):
         ordered = sorted(own, key=lambda frame: natural_order(frame.name or ""))
         inner += ordered[1:-1]

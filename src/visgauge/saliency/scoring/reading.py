@@ -107,8 +107,7 @@ def count_dataset(
 
     kinds = rows.mask_facts["kind"]
     has_labels = _has_labels(kinds, os.path.dirname(masks[0]))
-    is_lit = rows.maps["histogram"][..., 1:].any(axis=(2, 3)) | (rows.map_facts["peak"] > 0)
-    may_scale = (2 * rows.map_facts["scaled"].sum(axis=0) > is_lit.sum(axis=0)).tolist()
+    may_scale = _are_mostly_scaled(rows).tolist()
     is_misread = (rows.map_facts["scaled"] & np.logical_not(may_scale)).any(axis=1)
     if has_labels:
         is_misread |= kinds == "faint"
@@ -167,6 +166,12 @@ def _read_maps(paths: Sequence[str], may_scale: Sequence[bool], shape: tuple[int
 
 def _keep_cut(cuts: Array, index: int, prediction: Prediction) -> None:
     cuts[index] = encode(prediction.shared(cut_of) * np.uint8(255))
+
+
+def _are_mostly_scaled(rows: _Rows) -> Array:
+    """For each method, whether more than half of its maps that are not black were scaled."""
+    is_lit = rows.maps["histogram"][..., 1:].any(axis=(2, 3)) | (rows.map_facts["peak"] > 0)
+    return rows.map_facts["scaled"].sum(axis=0) > is_lit.sum(axis=0) / 2
 
 
 def _has_labels(kinds: Array, folder: str) -> bool:

@@ -21,11 +21,13 @@ def resampled(result: Result, entry: Entry, weights: Array) -> dict[str, Array]:
 
     `weights[i, j]` is how often image j occurs in the random draw i. The images of a group have the same weight.
     """
-    dataset, unknown = result.datasets[entry.dataset], unknown_measures(result)
+    dataset = result.datasets[entry.dataset]
+    unknown = unknown_measures(result)
     names = [score.measure for score in entry.scores if score.subset == "all" and score.measure not in unknown]
     if not names:
         return {}
-    protocol, average = protocol_of(result, names), averaging.average_of(result)
+    protocol = protocol_of(result, names)
+    average = averaging.average_of(result)
 
     # The images in the order of what is drawn: their groups, or else themselves.
     groups = summary.groups(result, dataset)

@@ -83,7 +83,8 @@ def make_result(
 
 def summarised(result: Result, workers: Workers = SERIAL) -> Result:
     """The same result, with every score, curve, count and note worked out afresh from its per-item arrays."""
-    protocol, average = protocol_of(result), averaging.average_of(result)
+    protocol = protocol_of(result)
+    average = averaging.average_of(result)
     cells = {name: _cells(result, dataset) for name, dataset in result.datasets.items()}
     entries = [
         _scored(entry, protocol, average, cells[entry.dataset], workers) if entry.per_item else entry
@@ -120,7 +121,8 @@ def subset(
     if measures is not None:
         if "own_measures" in result.settings:
             raise InputError(f"The protocol {result.protocol} has measures of its own, so a subset keeps its measures.")
-        wanted, known = stored_protocol(result.protocol, result.settings, measures), protocol_of(result).needs
+        wanted = stored_protocol(result.protocol, result.settings, measures)
+        known = protocol_of(result).needs
         for name, measure in wanted.measures.items():
             if measure.needs and measure.needs not in known:
                 raise InputError(f"{name} needs the maps themselves, and this result was scored without it.")

@@ -44,7 +44,8 @@ def add_methods(search: Search, predictions: Places, indices: Sequence[Index]) -
     """Give the datasets their methods. Return a message for each folder that may hold maps of some other dataset."""
     places = given_places(predictions, "method", FIELDS, search.tree, known_names(search, indices), search.notes)
     search.start_at(places, Role.MAPS)
-    sources, folders = [], []
+    sources = []
+    folders = []
     for given in places:
         if isinstance(given.where, Pattern):
             fixed = given.where.fixed_folders()
@@ -62,7 +63,8 @@ def add_methods(search: Search, predictions: Places, indices: Sequence[Index]) -
             "\n".join(doubts) or f"No maps were found for {some_of([each.dataset.name for each in indices])}."
         )
     for source, name in zip(sources, _names(sources), strict=True):
-        index, pattern = source.matched.index, source.matched.pattern
+        index = source.matched.index
+        pattern = source.matched.pattern
         folder, maps = assigned(search, source.matched, Role.MAPS)
         if not maps:
             raise InputError(no_pairing(index, source.matched.matches[0].folder, source.matched.matches[0].files))
@@ -88,9 +90,11 @@ def _placed(search: Search, given: Place, indices: Sequence[Index]) -> list[Plac
     for placed in found:
         is_own_name = placed.level is not None and placed.parts[placed.level] == given.names.get("method")
         if "dataset" in given.names:
-            placed.candidates, placed.is_told = list(indices), True
+            placed.candidates = list(indices)
+            placed.is_told = True
         elif is_own_name and not placed.candidates:
-            placed.candidates, placed.level = list(indices), None
+            placed.candidates = list(indices)
+            placed.level = None
     return found
 
 

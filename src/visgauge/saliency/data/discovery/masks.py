@@ -202,7 +202,8 @@ def _sources(search: Search, place: Place, in_groups: bool) -> Iterator[_Source]
         return
     found = layouts(search.tree, place.where, Role.MASKS, in_groups=in_groups or given is not None)
     for parts in _by_dataset(found):
-        patterns, matches = [], []
+        patterns = []
+        matches = []
         for layout in parts:
             patterns.append(_guessed(search, layout))
             matches += patterns[-1].matches(search.tree, {}, layout.groups)

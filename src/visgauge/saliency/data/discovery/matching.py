@@ -44,7 +44,8 @@ class Pairing(NamedTuple):
 
 def assigned(search: Search, matched: Matched, role: Role) -> tuple[Path, dict[str, str]]:
     """The folder that holds the files, and each image's file within it."""
-    index, files = matched.index, dict[str, str]()
+    index = matched.index
+    files = dict[str, str]()
     folder = Path(os.path.commonpath({match.base for match in matched.matches}))
     for match in matched.matches:
         table = _table(index, match.fields.get("group", ""), matched.lacking)
@@ -87,7 +88,8 @@ def datasets_named(search: Search, indices: Sequence[Index], name: str) -> list[
 def written(search: Search, given: Place, indices: Sequence[Index]) -> Iterator[tuple[str | None, Matched]]:
     """What a user's pattern gives for each dataset and, if it has that field, each method."""
     assert isinstance(given.where, Pattern)
-    pattern, found = given.where, defaultdict(list)
+    pattern = given.where
+    found = defaultdict(list)
     others = set()
     for match in pattern.matches(search.tree, known_names(search, indices)):
         candidates = list(indices)
@@ -145,7 +147,8 @@ def best_pairing(
     if not files:
         return None
     first = next(own[len(own) // 2][0] for own in pictures.values() if own)
-    best, most = None, 0
+    best = None
+    most = 0
     for head in ["", *filter(is_head, heads(first))]:
         for lacking in index.shared_namings:
             counts = Counter[str]()
@@ -153,7 +156,8 @@ def best_pairing(
                 stems = [stem[len(head) :] for stem, _ in own if stem.startswith(head)]
                 counts += count_tails(stems, _table(index, group, lacking), index.fold)
             if max(counts.values(), default=0) > most:
-                best, most = Pairing(lacking, escaped(head), counts, common_suffix(files)), max(counts.values())
+                best = Pairing(lacking, escaped(head), counts, common_suffix(files))
+                most = max(counts.values())
             if most == len(index.dataset.masks):
                 return best
     if best is None and "" in pictures:

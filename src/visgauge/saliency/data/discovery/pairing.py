@@ -109,7 +109,8 @@ def _marked_masks(contents: Sequence[Content], *, only_jpegs: bool) -> Naming | 
     masks: list[str] = []
     accompanied = 0
     for content in contents:
-        own, others = {}, []
+        own = {}
+        others = []
         for stem, file in zip(content.stems, content.files, strict=True):
             if mark.fits(stem, file):
                 own[mark.image(stem)] = file
@@ -129,7 +130,8 @@ def _marked_masks(contents: Sequence[Content], *, only_jpegs: bool) -> Naming | 
 def _twin_masks(contents: Sequence[Content], least_share: float) -> Naming | None:
     if common_suffix(suffix for content in contents for suffix in content.suffixes) != ANY_SUFFIX:
         return None
-    photos, masks = set(), {}
+    photos = set()
+    masks = {}
     for index, content in enumerate(contents):
         for stem, file in zip(content.stems, content.files, strict=True):
             if file.lower().endswith(JPEG_SUFFIXES):

@@ -14,6 +14,7 @@ from visgauge.saliency.data.discovery import names
 from visgauge.saliency.data.discovery.masks import Index, Used, matches_by_dataset, nothing_fits
 from visgauge.saliency.data.discovery.matching import (
     Matched,
+    Pairing,
     assigned,
     best_pairing,
     datasets_named,
@@ -33,10 +34,20 @@ from visgauge.saliency.data.layouts import ANNOTATIONS, SOURCE_PHOTO
 _FIELDS = ("dataset", "group", "image")
 
 
+class _Fit(NamedTuple):
+    """One way in which the files of a layout may be a dataset's photos, and how many it pairs."""
+
+    photos: int
+    layout: Layout
+    pairing: Pairing
+    tail: str
+
+
 def add_photos(search: Search, images: Places, indices: Sequence[Index], *, among_several: bool) -> None:
     """Give each dataset a photo for every image that is to be scored."""
     places = given_places(images, "dataset", _FIELDS, search.tree, known_names(search, indices), search.notes)
-    matched, folders = defaultdict(list), defaultdict(list)
+    matched = defaultdict(list)
+    folders = defaultdict(list)
     in_groups = any(index.dataset.groups for index in indices)
     for given in places:
         if isinstance(given.where, Pattern):
@@ -46,7 +57,8 @@ def add_photos(search: Search, images: Places, indices: Sequence[Index], *, amon
         for way in walk(search.tree, given.where, Role.PHOTOS, in_groups=in_groups):
             placed = place(given.where, given.where.joinpath(*(step.name for step in way)), indices, search.spellings)
             if "dataset" in given.names:
-                placed.candidates, placed.is_told = datasets_named(search, indices, given.names["dataset"]), True
+                placed.candidates = datasets_named(search, indices, given.names["dataset"])
+                placed.is_told = True
             for index in indices:
                 if _may_be_for(placed, index, among_several):
                     folders[index].append(placed)
@@ -77,10 +89,10 @@ def add_photos_beside_masks(search: Search, index: Index) -> None:
     folders = [match.folder for match in index.matches]
     if index.matches[0].files == [ANNOTATIONS]:
         folders = [folder / SOURCE_PHOTO for folder in folders if SOURCE_PHOTO in search.tree[folder].folders]
-    elif len(search.tree[folders[0]].files) == len(index.matches[0].files) or not masks_among_photos(
-        [search.tree[folders[0]]], 0
-    ):
-        return
+    else:
+        content = search.tree[folders[0]]
+        if len(content.files) == len(index.matches[0].files) or not masks_among_photos([content], 0):
+            return
     placed = [place(index.dataset.folder, folder, [index], search.spellings) for folder in folders]
     with suppress(InputError):
         _assign(search, index, _guess(search, index, placed))
@@ -97,7 +109,8 @@ def nearby_folders(search: Search, index: Index) -> Iterator[Path]:
 
 
 def _assign(search: Search, index: Index, sources: Sequence[Matched]) -> None:
-    dataset, photos = index.dataset, dict[str, str]()
+    dataset = index.dataset
+    photos = dict[str, str]()
     for matched in sources:
         folder, files = assigned(search, matched, Role.PHOTOS)
         if not files:
@@ -118,27 +131,36 @@ def _guess(search: Search, index: Index, folders: Sequence[Placed]) -> list[Matc
     if folders[0].folder.name == SOURCE_PHOTO and len(folders[0].parts) - folders[0].root_level > 2:
         pattern, matches = _source_photos(search, folders[0].folder.parents[1])
         return [Matched(index, pattern, matches, Naming())]
-    fitting = []
-    for _, layout in gathered(folders, index):
-        pictures = _without_masks(search, layout)
-        if pairing := best_pairing(index, pictures, lambda head: says(head) is Role.PHOTOS):
-            most = max(pairing.tails.values())
-            tails = [tail for tail, count in pairing.tails.items() if count == most]
-            tails = [tail for tail in tails if not tail or says(tail) is Role.PHOTOS] or tails
-            fitting += [(most, layout, pairing, tail) for tail in ([""] if "" in tails else tails)]
+    fitting = [fit for _, layout in gathered(folders, index) for fit in _fits(search, index, layout)]
     if not fitting:
         folder = folders[0].folder
         if search.holds_masks(folder):
             raise InputError(f"{folder}: holds the masks, and no photos")
         raise InputError(no_pairing(index, folder, search.tree[folder].files))
-    most = max(each[0] for each in fitting)
-    if sum(each[0] for each in fitting) > len(index.dataset.masks):
-        fitting = [each for each in fitting if each[0] == most]
-    found = [guessed(search, index, *each[1:]) for each in fitting]
-    if len(found) > 1 and sum(each[0] for each in fitting) > len(index.dataset.masks):
+    # Folders may share out the photos. If they have more than the masks need, only the fullest are meant.
+    masks = len(index.dataset.masks)
+    if sum(fit.photos for fit in fitting) > masks:
+        most = max(fit.photos for fit in fitting)
+        fitting = [fit for fit in fitting if fit.photos == most]
+    found = [guessed(search, index, fit.layout, fit.pairing, fit.tail) for fit in fitting]
+    if len(found) > 1 and sum(fit.photos for fit in fitting) > masks:
         patterns = some_of([str(each.pattern) for each in found])
         raise InputError(f"{folders[0].root}: holds several files for each mask. Pass the photos' pattern: {patterns}")
     return found
+
+
+def _fits(search: Search, index: Index, layout: Layout) -> list[_Fit]:
+    """The tails that most files have. The empty tail is preferred, and then one that says "photo"."""
+    pairing = best_pairing(index, _without_masks(search, layout), lambda head: says(head) is Role.PHOTOS)
+    if pairing is None:
+        return []
+    most = max(pairing.tails.values())
+    tails = [tail for tail, count in pairing.tails.items() if count == most]
+    if "" in tails:
+        tails = [""]
+    elif named := [tail for tail in tails if says(tail) is Role.PHOTOS]:
+        tails = named
+    return [_Fit(most, layout, pairing, tail) for tail in tails]
 
 
 def _without_masks(search: Search, layout: Layout) -> dict[str, list[tuple[str, str]]]:
@@ -183,7 +205,8 @@ def photo_sets(search: Search, images: Places) -> list[PhotoSet]:
 
 
 def _photos_in(search: Search, given: Place, *, is_alone: bool) -> Iterator[_Photos]:
-    name, root = given.names.get("dataset"), _root(given.where)
+    name = given.names.get("dataset")
+    root = _root(given.where)
     if isinstance(given.where, Pattern):
         if not (by_dataset := matches_by_dataset(search, given.where, name)):
             raise InputError(nothing_fits(search, given.where))
@@ -210,7 +233,8 @@ def _is_collection(root: Path, owner: Path) -> bool:
 def _all_photos(search: Search, layout: Layout) -> tuple[Pattern, list[Match]]:
     if layout.inner == (SOURCE_PHOTO,):
         return _source_photos(search, layout.base)
-    pictures, is_mixed = _without_masks(search, layout), layout.masks_among_photos(search.tree) is not None
+    pictures = _without_masks(search, layout)
+    is_mixed = layout.masks_among_photos(search.tree) is not None
     pattern = layout.pattern(Naming(suffix=common_suffix(file for own in pictures.values() for _, file in own)))
     matches = []
     for match in pattern.matches(search.tree, {}, layout.groups):
@@ -225,7 +249,8 @@ def _all_photos(search: Search, layout: Layout) -> tuple[Pattern, list[Match]]:
 def _photo_set(search: Search, name: str | None, found: _Photos) -> PhotoSet:
     matches = found.matches
     folder = Path(os.path.commonpath({match.base for match in matches}))
-    photos, folded = {}, dict[str, Path]()
+    photos = {}
+    folded = dict[str, Path]()
     for match in matches:
         search.use(match, match.files, Role.PHOTOS)
         for stem, file in zip(match.images, match.files, strict=True):

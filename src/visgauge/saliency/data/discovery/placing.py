@@ -135,7 +135,8 @@ def place(root: Path, folder: Path, indices: Sequence[Index], spellings: Spellin
         if found and _holds_others(placed, level, found, indices):
             placed.method = ""
         elif found or _names_another(placed, level, indices):
-            placed.level, placed.candidates = level, _likeliest(found, placed, spellings.name(parts[level]))
+            placed.level = level
+            placed.candidates = _likeliest(found, placed, spellings.name(parts[level]))
             break
     return placed
 
@@ -192,7 +193,8 @@ def _named_within(part: str, indices: Sequence[Index], spellings: Spellings) -> 
 
 def _names_another(placed: Placed, level: int, indices: Sequence[Index]) -> bool:
     """Whether a folder is named after a dataset that is not being scored."""
-    part, path = placed.parts[level], placed.path(level)
+    part = placed.parts[level]
+    path = placed.path(level)
     if any(placed.leads_to(index, level) for index in indices):
         return False
     # Many projects, and methods, have SOD in their names.
@@ -210,7 +212,8 @@ def _names_another(placed: Placed, level: int, indices: Sequence[Index]) -> bool
 
 def _has_neighbour(index: Index, name: str, maps: Path) -> bool:
     """Whether a dataset of this name lies beside one, with its masks in the same place."""
-    neighbour, masks = index.owner.folder.parent / name, absolute(index.dataset.folder)
+    neighbour = index.owner.folder.parent / name
+    masks = absolute(index.dataset.folder)
     if masks == index.owner.folder and meaning(masks.parent.name).role is not Role.MASKS:
         return False
     return not maps.is_relative_to(neighbour) and (neighbour / masks.relative_to(index.owner.folder)).is_dir()

@@ -65,7 +65,8 @@ class Search:
 
     def not_masks(self, folder: Path) -> list[tuple[str, str]]:
         """Each picture in a folder that is not a mask, without its extension and with it."""
-        content, masks = self.tree[folder], self._masks.get(self._whole(folder), set())
+        content = self.tree[folder]
+        masks = self._masks.get(self._whole(folder), set())
         return [pair for pair in zip(content.stems, content.files, strict=True) if pair[1] not in masks]
 
     def maps_in(self, folder: Path) -> list[tuple[str, str]]:
@@ -80,7 +81,9 @@ class Search:
     def account(self) -> None:
         """Name whatever lies under the arguments and was not used."""
         unpaired: dict[tuple[Path, Role], list[str]] = defaultdict(list)
-        passed, unreadable, seen = [], [], set[Path]()
+        passed = []
+        unreadable = []
+        seen = set[Path]()
         for root, role in self._roots.items():
             for folder, whole in self._descend(root, absolute(root), seen):
                 use = self._uses.get(whole)

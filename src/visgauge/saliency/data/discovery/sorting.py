@@ -37,7 +37,8 @@ def sort_out(
         for index in each.candidates
         if (level := each.group_level(index)) is not None
     }
-    by_dataset, doubts = defaultdict(list), []
+    by_dataset = defaultdict(list)
+    doubts = []
     for placed, name in folders:
         in_group = [index for index in placed.candidates if placed.group_level(index) is not None]
         if not in_group and any((placed.parts[:level], len(placed.parts)) in among_groups for level in placed.levels):
@@ -122,16 +123,8 @@ def _doubt(search: Search, placed: Placed, labelled: Sequence[Placed], indices: 
     level = plain[-1]
     in_collection = is_collection(placed.parts[level - 1])
     for each in labelled:
-        if each.level is None or each.method or each.is_in_masks_folder():
-            continue
-        if level > placed.root_level and not in_collection and each.level > each.root_level:
-            return _method_or_dataset(placed, level, indices)
-        is_sibling = (
-            each.level == each.root_level == placed.root_level
-            and each.parts[: each.level] == placed.parts[: each.level]
-        )
-        if is_sibling and not is_collection(placed.parts[placed.root_level]):
-            return _method_or_dataset(placed, placed.root_level, indices)
+        if (suspect := _dataset_level_like(each, placed, level)) is not None:
+            return _method_or_dataset(placed, suspect, indices)
     [index, *more] = indices
     if more or level == placed.root_level or in_collection or placed.is_in_project_of(index) or not index.is_numbered:
         return None
@@ -139,6 +132,22 @@ def _doubt(search: Search, placed: Placed, labelled: Sequence[Placed], indices: 
     is_alone = len(search.tree[placed.path(level - 1)].folders) == 1
     if is_alone and not _CHECKPOINT.search(placed.parts[level]) and not (placed.path(level) / JOURNAL).exists():
         return _method_or_dataset(placed, level, indices)
+    return None
+
+
+def _dataset_level_like(labelled: Placed, placed: Placed, level: int) -> int | None:
+    """Where `placed` would name a dataset if it were laid out as `labelled` is. Its last own name is at `level`."""
+    if labelled.level is None or labelled.method or labelled.is_in_masks_folder():
+        return None
+    are_both_below_roots = level > placed.root_level and labelled.level > labelled.root_level
+    if are_both_below_roots and not is_collection(placed.parts[level - 1]):
+        return level
+    are_roots_siblings = (
+        labelled.level == labelled.root_level == placed.root_level
+        and labelled.parts[: labelled.level] == placed.parts[: labelled.level]
+    )
+    if are_roots_siblings and not is_collection(placed.parts[placed.root_level]):
+        return placed.root_level
     return None
 
 

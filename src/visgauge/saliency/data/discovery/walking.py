@@ -18,7 +18,7 @@ from visgauge.saliency.data.layouts import ANNOTATIONS, KEYWORD_SOURCES, MAPS_OF
 
 MOST_LEVELS = 7
 _FEW_PICTURES = 3
-_MOST = 0.51
+_MORE_THAN_HALF = 0.51
 
 
 class Step(NamedTuple):
@@ -55,7 +55,7 @@ class Layout:
     def masks_among_photos(self, tree: Tree) -> Naming | None:
         """A few PNGs among JPEGs are more likely copies of JPEG masks, unless the folder's name says otherwise."""
         folder = absolute(next(iter(self.folders.values())))
-        least_share = _MOST
+        least_share = _MORE_THAN_HALF
         if folder.name == KEYWORD_SOURCES or names.has_groups(absolute(self.base).name):
             least_share = 0
         elif meaning(folder.name).role is Role.MASKS:
@@ -78,7 +78,9 @@ class Owner(NamedTuple):
 
 def owner_of(base: Path, root: Path, role: Role) -> Owner:
     """The nearest folder, from `base` upwards, whose name says more than `GT` or `Test` do."""
-    nearest, below, root = None, None, absolute(root)
+    nearest = None
+    below = None
+    root = absolute(root)
     for folder in [absolute(base), *absolute(base).parents]:
         found = meaning(folder.name)
         if found.rest or found.role not in (None, Role.MASKS, Role.PHOTOS):
@@ -116,7 +118,8 @@ def layouts(tree: Tree, root: Path, role: Role, *, in_groups: bool) -> list[Layo
         if own and above not in grouped:
             grouped[above] = _are_groups(root, above, siblings[above], role, len(own), deepest if in_groups else None)
         if own and grouped[above]:
-            base, inner = root.joinpath(*parts[: own[-1]]), tuple(parts[own[-1] + 1 :])
+            base = root.joinpath(*parts[: own[-1]])
+            inner = tuple(parts[own[-1] + 1 :])
             found.setdefault((base, inner), Layout(base, inner)).folders[parts[own[-1]]] = folder
         else:
             found[folder, ()] = Layout(folder, (), {"": folder})

@@ -44,7 +44,9 @@ def meaning(name: str) -> Meaning:
     if _MASK_FOLDERS.fullmatch(name.lower()):
         return Meaning(Role.MASKS, "", "")
     joined = _GROUND_TRUTH.sub("groundtruth", name)
-    roles, split, end = set(), "", len(joined)
+    roles = set()
+    split = ""
+    end = len(joined)
     for word in reversed(list(re.finditer(r"[^-_ ]+", joined))):
         text = word[0].lower()
         if role := next((role for role in Role if re.fullmatch(role.value, text)), None):
