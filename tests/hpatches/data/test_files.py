@@ -188,6 +188,7 @@ def test_a_faulty_task_list_is_named(tmp_path, line, message):
         ({"verif_pos": LISTS.lists["verif_neg_intra"]}, "verif_pos: row 2 joins different patches"),
         ({"verif_neg_intra": LISTS.lists["verif_pos"]}, "two different patches of one sequence"),
         ({"verif_neg_intra": LISTS.lists["verif_neg_inter"]}, "swapped"),
+        ({"verif_neg_intra": np.r_[LISTS.lists["verif_pos"][:50], LISTS.lists["verif_neg_intra"][50:]]}, "mixed up"),
         ({"verif_neg_inter": LISTS.lists["verif_neg_intra"]}, "patches of two sequences"),
         ({"retr_queries": np.array([[3, 0]])}, "row 2 has s = 3"),
         ({"retr_queries": np.array([[0, 0.5]])}, "whole numbers"),

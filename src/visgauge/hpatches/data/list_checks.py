@@ -11,8 +11,9 @@ PATCH_COLUMNS = ("s", "idx")
 SEQUENCE_COLUMNS = ("s", "s1", "s2")
 _IMAGE_COLUMNS = ("t1", "t2")
 _FIRST_ROW = 2
-# The official generator draws an inter negative from the same sequence by chance: half the time, with two sequences.
-_MOST_FALSE_NEGATIVES = {"intra": 0.5, "inter": 0.9}
+# The official generator draws some false negatives by chance. A list may have so many times that share, and this more.
+_TIMES_CHANCE = 1.5
+_MORE_THAN_CHANCE = 0.1
 
 
 def check_ranges(rows: Array, columns: tuple[str, ...], sequences: int) -> None:
@@ -53,10 +54,15 @@ def check_negatives(pairs: Array, kind: str, positives: int, sequences: int) -> 
     sequence, _, patch, other_sequence, _, other_patch = pairs.T
     is_within = sequence == other_sequence
     if kind == "inter" and sequences > 1:
-        is_false, rule = is_within, "patches of two sequences"
+        is_false = is_within
+        rule = "patches of two sequences"
+        chance = 1 / sequences
     else:
-        is_false, rule = ~is_within | (patch == other_patch), "two different patches of one sequence"
-    if is_false.mean() > _MOST_FALSE_NEGATIVES[kind]:
+        is_false = ~is_within | (patch == other_patch)
+        rule = "two different patches of one sequence"
+        chance = 1 / (int(patch.max()) + 1)
+    if is_false.mean() > _TIMES_CHANCE * chance + _MORE_THAN_CHANCE:
         raise InputError(
-            f"must pair {rule}, but {is_false.sum():,} of its {len(pairs):,} rows do not. Are the lists swapped?"
+            f"must pair {rule}, but {is_false.sum():,} of its {len(pairs):,} rows do not. Are the lists swapped "
+            "or mixed up?"
         )
