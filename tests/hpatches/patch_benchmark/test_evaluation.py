@@ -9,6 +9,7 @@ from tests.hpatches import reference
 from tests.hpatches.samples import changed, descriptors, patches, task_lists, write_descriptors
 from visgauge import InputError, Result, hpatches
 from visgauge.hpatches.data import generation
+from visgauge.hpatches.data.descriptor_files import read_stack
 from visgauge.hpatches.data.layouts import STACKS
 from visgauge.hpatches.descriptors import running
 from visgauge.hpatches.patch_benchmark import summary
@@ -221,13 +222,34 @@ def test_bits_score_the_same_in_any_word(tmp_path, word, form):
         evaluate(words)
 
 
-def test_bytes_and_bits_that_are_taken_for_each_other_are_implausible(command, tmp_path):
-    numbers = changed(descriptors(width=24), lambda values: np.clip(30 * values + 128, 0, 255).astype(np.uint8))
-    with pytest.raises(InputError, match=r"numbers: its rows seem to be numbers.*--distance numbers=l2\.\n.*--as-is"):
-        evaluate({"bits": PACKED, "numbers": numbers}, distance="hamming")
-    meant = evaluate({"bits": PACKED, "numbers": numbers}, distance="hamming", as_is=True)
-    assert meant.scores("numbers") == evaluate(numbers, distance="hamming").scores()
+@pytest.mark.parametrize("distance", [None, "hamming"])
+def test_packed_bits_and_numbers_in_one_call(data, distance):
+    folders = (data / "hpatches/mini/descriptors/sift").glob("[iv]_*")
+    sift = {each.name: np.array([read_stack(each / f"{stack}.csv") for stack in STACKS]) for each in folders}
+    directions = np.random.default_rng(0).normal(size=(128, 256))
+    bits = changed(sift, lambda values: np.packbits((values - 25.0) @ directions > 0, axis=-1))
+    methods = {"bits": bits, "bytes": sift, "real": changed(sift, lambda values: values / 512)}
+    result = hpatches.evaluate(methods, distance=distance, split="all", tasks="matching")
+    assert [entry.details["distance"] for entry in result.entries] == ["hamming", "l2", "l2"]
 
+
+def test_hamming_is_not_for_a_function_of_numbers_beside_one_of_bits():
+    def real(batch):
+        return batch.reshape(len(batch), -1)[:, ::99] / 7
+
+    result = hpatches.evaluate({"orb": "orb", "real": real}, patches=patches(), split="all", distance="hamming")
+    assert [entry.details["distance"] for entry in result.entries] == ["hamming", "l2"]
+
+
+def test_numbers_that_are_taken_for_bits_are_implausible():
+    numbers = changed(descriptors(width=24), lambda values: np.clip(30 * values + 128, 0, 255).astype(np.uint8))
+    with pytest.raises(InputError, match=r"one: its rows seem to be numbers.*--distance one=l2\.\n.*--as-is"):
+        evaluate({"one": numbers, "two": numbers}, distance="hamming")
+    meant = evaluate({"one": numbers, "two": numbers}, distance="hamming", as_is=True)
+    assert meant.scores("one") == evaluate(numbers, distance="hamming").scores()
+
+
+def test_bits_that_are_taken_for_numbers_are_implausible(command, tmp_path):
     directions = np.random.default_rng(0).normal(size=(32, 1024))
     rows = descriptors(width=32, patches={"i_one": 70, "v_three": 55, "v_two": 300})
     wide = changed(rows, lambda values: np.packbits(values @ directions > 0, axis=-1))

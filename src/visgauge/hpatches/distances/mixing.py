@@ -1,33 +1,34 @@
-"""Each method's distance, where binary features and those of numbers are scored in one call.
+"""Each method's distance, where binary descriptors and those of numbers are scored in one call.
 
 Bytes may be packed bits, as ORB's are, or numbers, as SIFT's are. The values of one image do not say which, but matches
 do. Between matching numbers the lowest bits differ far more often than the highest. Packed bits all differ as often.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Mapping
 from enum import Enum, auto
+from itertools import islice
 
 import numpy as np
 
 from visgauge.errors import InputError
 from visgauge.hpatches.distances.choices import GivenDistances, choose_distances, parse_distances
-from visgauge.hpatches.scenes.folders import SequenceFolder
-from visgauge.hpatches.sequence_benchmark.methods.matching import joined_rows, neighbours
-from visgauge.hpatches.sequence_benchmark.methods.method import FULL_SIZE, Method
-from visgauge.hpatches.sequence_benchmark.methods.points import Features
-from visgauge.hpatches.sequence_benchmark.protocols import Selection
-from visgauge.hpatches.sequence_benchmark.views import Photo
+from visgauge.hpatches.distances.rows import Rows
+from visgauge.hpatches.distances.search import mutual_rows
 
-_MOST_SEQUENCES = 3
+_MOST_SAMPLES = 3
 # Of the mutual neighbours, this share, the nearest, are taken for true matches.
 _TRUSTED = 0.25
-# Between numbers, the lowest bits differ at least this many times as often as the highest, and in so many more places.
+# The lowest and the highest of so many equal parts of a word are compared. Counts within this of each other are equal.
+_PARTS = 4
+_BY_CHANCE = 30
+# Between numbers, the lowest bits differ at least this many times as often as the highest.
 _NUMBERS_RATIO = 1.6
-_NUMBERS_LEAD = 30
 # Between packed bits, at most this many times as often. Fewer than this share differ, where half would by chance.
 _BITS_RATIO = 1.3
 _BITS_SHARE = 0.3
+
+# For some of a method's sequences: its rows for two images that are much alike.
+Samples = Iterable[tuple[Rows, Rows]]
 
 
 class Content(Enum):
@@ -36,69 +37,59 @@ class Content(Enum):
     UNCLEAR = auto()
 
 
-def with_distances(methods: list[Method], given: GivenDistances, sequences: Sequence[SequenceFolder]) -> list[Method]:
-    """Hamming's distance, unless it has a method's name, is not for numbers. Beside numbers, packed bits need none."""
-    features = [method for method in methods if not method.is_matcher]
-    if given and not features:
-        raise InputError("A distance is for matching features, but every method is a matcher.")
-    chosen = choose_distances(given, {method.name: method.distance for method in features})
+def settle_distances(
+    given: GivenDistances, known: Mapping[str, str | None], sample: Callable[[str], Samples], stored: Collection[str]
+) -> dict[str, str | None]:
+    """Like `choose_distances`, but beside bits "hamming" is not for numbers, and beside numbers bits need none.
+
+    Without a distance only the `stored` methods are sampled, so that no function has to run once more.
+    """
+    chosen = choose_distances(given, known)
+    if len(known) == 1:
+        return chosen
     general, named = parse_distances(given)
-    unsure = [method for method in features if method.distance is None and method.name not in named]
-    if len(features) > 1 and general == "hamming":
-        numbers = [method.name for method in unsure if _content(method, sequences) is Content.NUMBERS]
-        if any(distance == "hamming" and name not in numbers for name, distance in chosen.items()):
+    unsure = [method for method, own in known.items() if own is None and method not in named]
+    if general == "hamming":
+        numbers = [method for method in unsure if _content(sample(method)) is Content.NUMBERS]
+        if any(distance == "hamming" and method not in numbers for method, distance in chosen.items()):
             chosen |= dict.fromkeys(numbers, "l2")
-    elif len(features) > 1 and general is None:
-        # A function is left out, since it would have to run once more.
-        packed = [method for method in unsure if method.kind == "stored" and _may_be_packed(method, sequences)]
-        if len(packed) < len(features):
-            chosen |= {method.name: "hamming" for method in packed if _content(method, sequences) is Content.BITS}
-    return [replace(method, distance=chosen.get(method.name)) for method in methods]
+    elif general is None:
+        doubtful = [method for method in unsure if method in stored and _needs_distance(sample(method))]
+        if len(doubtful) < len(known):
+            chosen |= {method: "hamming" for method in doubtful if _content(sample(method)) is Content.BITS}
+    return chosen
 
 
-def _features(method: Method, sequence: SequenceFolder, index: int) -> Features:
-    seen = method.look_at(Photo(sequence, index), [FULL_SIZE])
-    return method.describe(seen, [Selection()]).features[0]
+def _needs_distance(samples: Samples) -> bool:
+    return any(first.needs_distance for first, _ in islice(samples, 1))
 
 
-def _may_be_packed(method: Method, sequences: Sequence[SequenceFolder]) -> bool:
-    for sequence in sequences:
-        if rows := _features(method, sequence, 0).rows:
-            try:
-                rows.default_distance()
-            except InputError:
-                return True
-            return False
-    return False
-
-
-def _content(method: Method, sequences: Sequence[SequenceFolder]) -> Content:
-    """From the first pair of a sequence, which is its easiest."""
-    for sequence in sequences[:_MOST_SEQUENCES]:
-        content = _content_of_pair(_features(method, sequence, 0), _features(method, sequence, 1))
-        if content is not Content.UNCLEAR:
+def _content(samples: Samples) -> Content:
+    for first, second in islice(samples, _MOST_SAMPLES):
+        if (content := _content_of_pair(first, second)) is not Content.UNCLEAR:
             return content
     return Content.UNCLEAR
 
 
-def _content_of_pair(first: Features, second: Features) -> Content:
-    if (rows := joined_rows(first, second)) is None:
+def _content_of_pair(first: Rows, second: Rows) -> Content:
+    if first.width != second.width:
         return Content.UNCLEAR
+    rows, count = first.joined(second), len(first.values)
     try:
         space = rows.space("hamming")
     except InputError:
         return Content.NUMBERS
     if (packed := rows.packed("hamming")) is None:
         return Content.BITS
-    own, other, distances = neighbours(space, len(first.points))
+    own, other, distances = mutual_rows(space, count)
     is_trusted = distances <= np.quantile(distances, _TRUSTED)
-    differences = packed[own[is_trusted]] ^ packed[len(first.points) + other[is_trusted]]
+    differences = packed[own[is_trusted]] ^ packed[count + other[is_trusted]]
     # For each match and column, whether each bit differs, from the lowest to the highest.
-    differs = np.unpackbits(differences, axis=1, bitorder="little").reshape(len(differences), rows.values.shape[1], -1)
-    lowest, *_, highest = np.split(differs, 4, axis=2)
+    differs = np.unpackbits(differences, axis=1, bitorder="little").reshape(len(differences), rows.width, -1)
+    lowest, *_, highest = np.split(differs, _PARTS, axis=2)
     low, high = np.count_nonzero(lowest), np.count_nonzero(highest)
-    if low > _NUMBERS_RATIO * high + _NUMBERS_LEAD:
+    if low > _NUMBERS_RATIO * high + _BY_CHANCE:
         return Content.NUMBERS
-    if low <= _BITS_RATIO * high + _NUMBERS_LEAD and low < _BITS_SHARE * lowest.size:
+    if low <= _BITS_RATIO * high + _BY_CHANCE and low < _BITS_SHARE * lowest.size:
         return Content.BITS
     return Content.UNCLEAR

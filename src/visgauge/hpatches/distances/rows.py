@@ -26,15 +26,27 @@ class Rows(NamedTuple):
     lowest: float
     highest: float
 
+    @property
+    def width(self) -> int:
+        return self.values.shape[-1]
+
+    @property
+    def needs_distance(self) -> bool:
+        """Whether the values may well be packed bits, so that L2 cannot be taken for granted."""
+        return self.width <= _WIDEST_PACKED and self.highest > self.lowest and self._word() is not None
+
+    def joined(self, other: "Rows") -> "Rows":
+        """These rows, and then the others."""
+        values = np.concatenate([self.values, other.values])
+        return Rows(values, min(self.lowest, other.lowest), max(self.highest, other.highest))
+
     def default_distance(self) -> str:
         """L2, unless the values may be packed bits."""
-        width = self.values.shape[-1]
-        word = self._word() if width <= _WIDEST_PACKED and self.highest > self.lowest else None
-        if word is not None:
+        if self.needs_distance and (word := self._word()) is not None:
             kind = "bytes" if word.itemsize == 1 else f"{8 * word.itemsize}-bit words"
             raise InputError(
-                f"has {width} columns of {kind}, which may be packed bits, and L2 would lose most of their matches. "
-                "Pass --distance hamming if they are, or --distance l2 if they are not."
+                f"has {self.width} columns of {kind}, which may be packed bits, and L2 would lose most of their "
+                "matches. Pass --distance hamming if they are, or --distance l2 if they are not."
             )
         return "l2"
 

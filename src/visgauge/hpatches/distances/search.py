@@ -108,6 +108,22 @@ class Search:
         return bands.clip(-1, tiles.FARTHEST - 1).astype(np.int32)
 
 
+def mutual_rows(space: Space, count: int, ratio: float | None = None) -> tuple[Array, Array, Array]:
+    """Between a space's first `count` rows and the rest: the positions of mutual neighbours in each, and distances.
+
+    With a `ratio`, a distance must also be under that times the distance to the second nearest of the rest.
+    """
+    search = Search(space)
+    queries = np.arange(count, dtype=np.int32)
+    candidates = np.arange(count, len(space.table), dtype=np.int32)
+    own, other, distances = search.mutual(queries, candidates)
+    if ratio is None:
+        return own, other, distances
+    _, rivals = search.nearest(queries[own], candidates, skipped=other)
+    is_clear = distances < ratio * rivals
+    return own[is_clear], other[is_clear], distances[is_clear]
+
+
 def _errors(grid: Grid, queries: Array, candidates: Array) -> Array:
     """For each query, the most by which the grid changes its length to any of the candidates that are on it."""
     radii = grid.radii[candidates]

@@ -1,18 +1,24 @@
 """The methods of one call, each with its distance, and the split that they are scored on."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from visgauge._files.paths import PathLike
-from visgauge._runtime.workers import Workers
+from visgauge._runtime.workers import SERIAL, Workers
 from visgauge.errors import InputError
+from visgauge.hpatches.data.layouts import STACKS
 from visgauge.hpatches.data.sources import GivenPatches, Source, find_patches, find_sources
 from visgauge.hpatches.data.splits import Split, choose_split, known_splits
 from visgauge.hpatches.data.task_lists import TaskLists, read_lists
 from visgauge.hpatches.descriptors import load_descriptors
-from visgauge.hpatches.distances.choices import GivenDistances, choose_distances, parse_distances
+from visgauge.hpatches.descriptors.running import describe_here
+from visgauge.hpatches.distances.choices import GivenDistances, parse_distances
+from visgauge.hpatches.distances.mixing import Samples, settle_distances
+from visgauge.hpatches.distances.rows import checked_rows
 from visgauge.hpatches.patch_benchmark.loading import Method
 
 
@@ -34,8 +40,10 @@ def find_methods(
         methods = [Method(source, source.record.distance) for source in find_sources(descriptors, notes)]
     else:
         raise InputError("Weights and a device are for running a descriptor, which needs --patches.")
-    known = {method.source.name: method.distance for method in methods}
-    chosen = choose_distances(distance, known)
+    by_name = {method.source.name: method for method in methods}
+    known = {name: method.distance for name, method in by_name.items()}
+    stored = [name for name, method in by_name.items() if method.descriptor is None]
+    chosen = settle_distances(distance, known, lambda name: _samples(by_name[name]), stored)
     general, named = parse_distances(distance)
     unknown = {name for name, own in known.items() if own is None and name not in named}
     # With several methods, a distance without a name may have been meant for only some of them.
@@ -43,6 +51,20 @@ def find_methods(
     return [
         replace(each, distance=chosen[each.source.name], is_assumed=each.source.name in assumed) for each in methods
     ]
+
+
+def _samples(method: Method) -> Samples:
+    """Each sequence's reference and its easiest target."""
+    source = method.source
+    for sequence in sorted(source.stacks):
+        keys = [(sequence, stack) for stack in STACKS[:2] if stack in source.stacks[sequence]]
+        # A fault is reported when the rows are loaded, and only if the split has this sequence.
+        with suppress(InputError):
+            if method.descriptor:
+                stacks = [rows for [rows] in describe_here(source, [method.descriptor], keys, SERIAL)]
+            else:
+                stacks = [source.read(*key) for key in keys]
+            yield from pairwise(map(checked_rows, stacks))
 
 
 def find_lists(

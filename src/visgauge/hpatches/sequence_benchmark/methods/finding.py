@@ -11,9 +11,9 @@ from visgauge._files.paths import PathLike, absolute
 from visgauge._runtime.plugins import check_names, is_plugin, named_methods, plugin
 from visgauge.errors import InputError, choose, some_of
 from visgauge.hpatches.distances.choices import GivenDistances
+from visgauge.hpatches.distances.mixing import Samples, settle_distances
 from visgauge.hpatches.scenes.folders import SequenceFolder
 from visgauge.hpatches.sequence_benchmark.methods import files, hdf5
-from visgauge.hpatches.sequence_benchmark.methods.binary import with_distances
 from visgauge.hpatches.sequence_benchmark.methods.built_in import BUILT_IN
 from visgauge.hpatches.sequence_benchmark.methods.method import Method
 from visgauge.hpatches.sequence_benchmark.methods.points import as_features, as_matches
@@ -49,7 +49,7 @@ def find_methods(
     check_names([method.name for method in methods])
     for name in filter(None, roots):
         choose("stored method", name, {method.name: method for method in methods if method.kind == "stored"})
-    return with_distances(methods, distance, sequences)
+    return _with_distances(methods, distance, sequences)
 
 
 def _roots(given: GivenFolders) -> dict[str, Path]:
@@ -67,6 +67,23 @@ def _roots(given: GivenFolders) -> dict[str, Path]:
                 "Give each method one, as in --stored-in NAME=DIR."
             )
     return roots
+
+
+def _with_distances(methods: list[Method], given: GivenDistances, sequences: Sequence[SequenceFolder]) -> list[Method]:
+    features = {method.name: method for method in methods if not method.is_matcher}
+    if given and not features:
+        raise InputError("A distance is for matching features, but every method is a matcher.")
+
+    def sample(name: str) -> Samples:
+        for sequence in sequences:
+            first, second = (features[name].at_full_size(Photo(sequence, index)).rows for index in (0, 1))
+            if first and second:
+                yield first, second
+
+    known = {name: method.distance for name, method in features.items()}
+    stored = [name for name, method in features.items() if method.kind == "stored"]
+    chosen = settle_distances(given, known, sample, stored)
+    return [replace(method, distance=chosen.get(method.name)) for method in methods]
 
 
 def _features(given: Any, photos: list[Photo], root: Path | None) -> Method:

@@ -75,6 +75,10 @@ class Method:
         features = [self._thinned(found, each.suppression) for (found, _), each in zip(calls, selections, strict=True)]
         return seen._replace(features=features, given=features[0].points, seconds=calls[0][1])
 
+    def at_full_size(self, photo: Photo) -> Features:
+        """The features under no protocol."""
+        return self.describe(self.look_at(photo, [FULL_SIZE]), [Selection()]).features[0]
+
     def pair(self, first: Seen, second: Seen) -> Pair:
         """Add a matcher's matches."""
         if not self.is_matcher:
