@@ -56,7 +56,7 @@ def fitted_range(lines: Sequence[Array]) -> tuple[float, float]:
         lows.append(np.quantile(evenly, _SHARE_CUT_OFF))
     low, high = float(min(lows)), float(max(y.max() for _, y in lines))
     margin = _MARGIN * (high - low) or _MARGIN
-    # Scores of 0 and 1 get no margin beyond them.
+    # Beyond 0 there is no margin, and beyond 1 only enough for a line and its markers.
     bottom = max(low - 2 * margin, min(low, 0))
-    top = min(high + margin, max(high, 1)) if high <= LARGEST_FRACTION else high + margin
+    top = min(high + margin, max(high, 1) + margin / 2) if high <= LARGEST_FRACTION else high + margin
     return bottom, top

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
-from msgspec import Meta, Struct, inspect
+from msgspec import Meta, Struct, inspect, structs
 
 from visgauge.errors import InputError, blaming, choose
 from visgauge.results.statistics import DRAWS
@@ -117,6 +117,13 @@ def as_paper(given: Mapping[str, Any]) -> Paper:
         if not text.isprintable():
             raise InputError(f"{place} has a backslash that TOML took for an escape. Put LaTeX in 'single quotes'.")
     return paper
+
+
+def overridden(paper: Paper, **options: object) -> Paper:
+    """With those of the options that were given, which are checked as the file's keys are."""
+    given = {key: value for key, value in options.items() if value is not None}
+    checked = as_paper({"runs": paper.runs, **given})
+    return structs.replace(paper, **{key: getattr(checked, key) for key in given})
 
 
 def _check_keys(given: Any, expected: inspect.Type, place: list[str]) -> None:

@@ -18,8 +18,8 @@ from visgauge.results.printing import csv_text
 _Listings = Mapping[tuple[str, str], Sequence[Mapping[str, Any]]]
 
 
-def task(paper: Paper, grids: Sequence[Grid], boards: Sequence[Scores]) -> Callable[[], dict[str, bytes]]:
-    """The call that makes the files. It holds only plain data, so any worker can make it."""
+def tasks(paper: Paper, grids: Sequence[Grid], boards: Sequence[Scores]) -> list[Callable[[], dict[str, bytes]]]:
+    """The calls that make the files. They hold only plain data, so any worker can make them."""
     long_forms = []
     for number, board in enumerate(boards, 1):
         if any(board.statistics.values()):
@@ -31,20 +31,21 @@ def task(paper: Paper, grids: Sequence[Grid], boards: Sequence[Scores]) -> Calla
         listings[study.result.benchmark, "scores"] = _score_records(study, own)
         if comparisons := list(_comparison_records(study, own)):
             listings[study.result.benchmark, "comparisons"] = comparisons
-    return partial(_files, grids, long_forms, listings, (paper.column_width, paper.page_width))
+    inches = paper.column_width, paper.page_width
+    return [partial(_workbook, grids, listings), partial(_texts, [*grids, *long_forms], listings, inches)]
 
 
-def _files(
-    grids: Sequence[Grid], long_forms: Sequence[Grid], listings: _Listings, inches: tuple[float, float]
-) -> dict[str, bytes]:
+def _workbook(grids: Sequence[Grid], listings: _Listings) -> dict[str, bytes]:
     # Imported here, since most paper files ask for no records.
     from visgauge.report.tables.workbook import workbook
 
-    everything = [*grids, *long_forms]
+    return {"tables.xlsx": workbook(grids, {f"{kind} {name}": each for (name, kind), each in listings.items()})}
+
+
+def _texts(grids: Sequence[Grid], listings: _Listings, inches: tuple[float, float]) -> dict[str, bytes]:
     files = {
-        "tables.tex": latex.document([latex.latex(grid, *inches) for grid in everything], *inches).encode(),
-        "tables.md": "\n".join(map(plain.markdown, everything)).encode(),
-        "tables.xlsx": workbook(grids, {f"{kind} {name}": each for (name, kind), each in listings.items()}),
+        "tables.tex": latex.document([latex.latex(grid, *inches) for grid in grids], *inches).encode(),
+        "tables.md": "\n".join(map(plain.markdown, grids)).encode(),
     }
     for (name, kind), listing in listings.items():
         files[f"{name}-{kind}.csv"] = (csv_text(listing) + "\n").encode("utf-8-sig")

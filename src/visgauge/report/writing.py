@@ -2,13 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from operator import call
 from pathlib import Path
 from typing import Any
-
-from msgspec.structs import replace
 
 from visgauge._files.outputs import Job
 from visgauge._files.paths import PathLike
@@ -18,11 +16,11 @@ from visgauge.report import defaults, records
 from visgauge.report.editable import SPARE_PAPER_FILE, write_with_paper_file
 from visgauge.report.figures.planning import Drawing, plan
 from visgauge.report.figures.style import figure_files
-from visgauge.report.looks import looks_of
+from visgauge.report.looks import Look, looks_of
 from visgauge.report.names import check_names, study_for
 from visgauge.report.page import page
 from visgauge.report.page.boards import board_scores
-from visgauge.report.paper_file import Paper, as_paper, read_paper
+from visgauge.report.paper_file import Paper, as_paper, overridden, read_paper
 from visgauge.report.study import Study, studies_of
 from visgauge.report.tables import latex, plain
 from visgauge.report.tables.arranging import table_of
@@ -33,7 +31,7 @@ PAGE_FILE = "report.html"
 # A name goes into a file's name, \input, \includegraphics and \label.
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,120}")
 # Fewer figures are drawn sooner than workers start.
-_TASKS_FOR_WORKERS = 3
+_FIGURES_FOR_WORKERS = 3
 
 
 def write_report(
@@ -87,12 +85,8 @@ def write_report(
     highlight = [highlight] if isinstance(highlight, str) else highlight
     if not is_default and (rename or order or highlight):
         raise InputError("With a paper file, give `label`, `order` and `highlight` in the file, and not as options.")
-    overrides = {"draws": draws, "seed": seed, "picture_megabytes": picture_megabytes}
-    overrides = {key: value for key, value in overrides.items() if value is not None}
-    checked = as_paper({"runs": paper.runs, **overrides})
-    paper = replace(paper, **{key: getattr(checked, key) for key in overrides})
-    if images is not None:
-        paper = replace(paper, images=os.path.abspath(images))
+    photos = None if images is None else os.path.abspath(images)
+    paper = overridden(paper, draws=draws, seed=seed, picture_megabytes=picture_megabytes, images=photos)
     check_draws(paper.draws)
 
     with parallel(workers, progress=progress) as pool:
@@ -140,35 +134,43 @@ def _files(paper: Paper, studies: Sequence[Study]) -> dict[str, bytes]:
     for name, table in paper.tables.items():
         with blaming(f"[tables.{name}]"):
             grids.append(table_of(name, study_for(name, table, studies), table))
+    looks, drawings = _planned(paper, studies)
 
-    owners, drawn = {}, []
-    for name, figure in paper.figures.items():
-        with blaming(f"[figures.{name}]"):
-            owners[name] = study_for(name, figure, studies)
-            drawn += [(owners[name], method) for method in owners[name].chosen(figure)[0]]
-    looks = {study: looks_of(study, [method for owner, method in drawn if owner is study]) for study in studies}
-    tasks: list[Callable[[], dict[str, bytes]]] = []
-    for name, figure in paper.figures.items():
-        with blaming(f"[figures.{name}]"):
-            tasks.append(partial(_draw, name, plan(name, owners[name], figure, looks[owners[name]])))
-
+    # Workers draw while this process compares the methods and makes the page.
     pool = studies[0].workers
+    is_shared = len(drawings) >= _FIGURES_FOR_WORKERS
+    drawn = pool.map(_draw, drawings, holds_gil=True) if is_shared else map(_draw, drawings)
     resamples = paper.records or any(table.intervals or table.significance for table in paper.tables.values())
-    boards = [(study, name) for study in studies for name in study.result.datasets]
-    scores = [board_scores(study, name, resamples) for study, name in pool.track(boards, len(boards), "Comparing")]
+    tabs = [(study, name) for study in studies for name in study.result.datasets]
+    boards = [board_scores(study, name, resamples) for study, name in pool.track(tabs, len(tabs), "Comparing")]
+    tasks = records.tasks(paper, grids, boards) if paper.records else []
+    recorded = pool.map(call, tasks, holds_gil=True) if is_shared else map(call, tasks)
+    content = page(boards, looks, paper.picture_megabytes)
 
     files = {}
     for grid in grids:
         files[f"{grid.name}.tex"] = latex.latex(grid, paper.column_width, paper.page_width).encode()
         files[f"{grid.name}.md"] = plain.markdown(grid).encode()
         files[f"{grid.name}.csv"] = plain.csv(grid).encode("utf-8-sig")
-    if paper.records:
-        tasks.insert(0, records.task(paper, grids, scores))
-    made = pool.map(call, tasks, holds_gil=True) if len(tasks) >= _TASKS_FOR_WORKERS else map(call, tasks)
-    content = page(scores, looks, paper.picture_megabytes)
-    for each in pool.track(made, len(tasks), "Drawing"):
+    for each in pool.track(chain(drawn, recorded), len(drawings) + len(tasks), "Drawing"):
         files |= each
     return files | {PAGE_FILE: content}
+
+
+def _planned(paper: Paper, studies: Sequence[Study]) -> tuple[dict[Study, dict[str, Look]], list[tuple[str, Drawing]]]:
+    """Each method's look, and the call that draws each figure."""
+    owners = {}
+    shown: dict[Study, list[str]] = {study: [] for study in studies}
+    for name, figure in paper.figures.items():
+        with blaming(f"[figures.{name}]"):
+            owners[name] = study = study_for(name, figure, studies)
+            shown[study] += study.chosen(figure)[0]
+    looks = {study: looks_of(study, methods) for study, methods in shown.items()}
+    drawings = []
+    for name, study in owners.items():
+        with blaming(f"[figures.{name}]"):
+            drawings.append((name, plan(name, study, paper.figures[name], looks[study])))
+    return looks, drawings
 
 
 def _check_file_names(paper: Paper) -> None:
@@ -183,5 +185,7 @@ def _check_file_names(paper: Paper) -> None:
                 raise InputError(f"[tables.{name}]: `records` writes a file of that name")
 
 
-def _draw(name: str, drawing: Drawing) -> dict[str, bytes]:
-    return figure_files(name, drawing())
+def _draw(figure: tuple[str, Drawing]) -> dict[str, bytes]:
+    name, drawing = figure
+    with blaming(f"[figures.{name}]"):
+        return figure_files(name, drawing())

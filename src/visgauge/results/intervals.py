@@ -11,7 +11,7 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError
 from visgauge.results import ALL, Entry, Groups, Result
 from visgauge.results.benchmark import find_benchmark
-from visgauge.results.statistics import DRAWS, Statistics, compare, drawn
+from visgauge.results.statistics import DRAWS, Comparison, Statistics, compare, drawn
 
 _FEWEST_DRAWS = 200
 
@@ -66,6 +66,7 @@ class Resampler:
         own = result.dataset(dataset)
         self.units = benchmark.groups(result, own) or Groups(result.item_name, own.items, np.arange(len(own.items)))
         self._rescored: dict[tuple[str, str], Array | None] = {}
+        self._compared: dict[tuple[str, ...], Comparison | None] = {}
 
     def compare(
         self, methods: Mapping[str, Sequence[Entry]], measures: Iterable[str], workers: Workers
@@ -79,18 +80,26 @@ class Resampler:
 
         compared = {}
         for measure in measures:
-            having = {
-                name: entries
-                for name, entries in methods.items()
-                if all(self._rescored.get((entry.method, measure)) is not None for entry in entries)
-            }
-            used = self._units_with(measure, [entry for entries in having.values() for entry in entries])
-            if having and used > 1:
-                values = [np.mean([each.values[measure, ALL] for each in own]) for own in having.values()]
-                rescored = [np.array([self._rescored[each.method, measure] for each in own]) for own in having.values()]
-                means = np.array([each.mean(axis=0) for each in rescored])
-                compared[measure] = compare(list(having), np.array(values), means, used)
+            key = (measure, *methods)
+            if key not in self._compared:
+                self._compared[key] = self._comparison(methods, measure)
+            if comparison := self._compared[key]:
+                compared[measure] = comparison
         return Statistics(self.units.noun, len(self.units.names), self._draws, self._seed, compared)
+
+    def _comparison(self, methods: Mapping[str, Sequence[Entry]], measure: str) -> Comparison | None:
+        """Among those of the methods that have the measure."""
+        having, values, resampled = [], [], []
+        for method, entries in methods.items():
+            rescored = [self._rescored.get((entry.method, measure)) for entry in entries]
+            if all(each is not None for each in rescored):
+                having.append(method)
+                values.append(np.mean([entry.values[measure, ALL] for entry in entries]))
+                resampled.append(np.array(rescored).mean(axis=0))
+        units = self._units_with(measure, [entry for method in having for entry in methods[method]])
+        if not having or units < 2:
+            return None
+        return compare(having, np.array(values), np.array(resampled), units)
 
     def _rescore(self, entries: Sequence[Entry], measures: Sequence[str], workers: Workers) -> None:
         tasks = []

@@ -11,6 +11,8 @@ from visgauge.arrays import Array
 
 LEVEL = 0.05
 DRAWS = 2000
+# Two equal methods differ by 0 in every draw, and nothing may be divided by that.
+_LEAST_ERROR = 1e-9
 
 
 class Comparison(NamedTuple):
@@ -70,17 +72,28 @@ def compare(methods: Sequence[str], values: Array, resampled: Array, units: int)
     # A score that is resampled from coarser counts may be slightly off; its spread is what matters.
     draws = (resampled[:, 1:] - resampled[:, :1]).astype(np.float64)
     draws = draws[:, ~np.isnan(draws).any(axis=0)] + values[:, None]
-    count, widening = len(methods), np.sqrt(units / (units - 1))
+    count = len(methods)
+    widening = np.sqrt(units / (units - 1))
     tail = ndtr(widening * stdtrit(units - 1, LEVEL / 2))
     firsts, seconds = np.triu_indices(count, 1)
-    gaps, observed = draws[firsts] - draws[seconds], np.abs(values[firsts] - values[seconds])
-    tested = 2 * stdtr(units - 1, -observed / (widening * gaps.std(axis=1)).clip(min=1e-9))
-    differences, p_values = np.zeros((count, count, 2)), np.ones((count, count))
-    if count > 1:
-        differences[firsts, seconds] = np.quantile(gaps, [tail, 1 - tail], axis=1).T
+    gaps = draws[firsts] - draws[seconds]
+    observed = np.abs(values[firsts] - values[seconds])
+    tested = 2 * stdtr(units - 1, -observed / (widening * gaps.std(axis=1)).clip(min=_LEAST_ERROR))
+    differences = np.zeros((count, count, 2))
+    p_values = np.ones((count, count))
+    differences[firsts, seconds] = _ends(gaps, tail)
     differences[seconds, firsts] = -differences[firsts, seconds, ::-1]
     p_values[firsts, seconds] = p_values[seconds, firsts] = holm(tested.clip(min=least_p_value(units)))
-    return Comparison(list(methods), values, np.quantile(draws, [tail, 1 - tail], axis=1).T, differences, p_values)
+    return Comparison(list(methods), values, _ends(draws, tail), differences, p_values)
+
+
+def _ends(draws: Array, tail: float) -> Array:
+    """Each row's quantiles at `tail` and `1 - tail`. Sorting the rows takes a third of the time of `np.quantile`."""
+    ordered = np.sort(draws, axis=1)
+    places = np.array([tail, 1 - tail]) * (ordered.shape[1] - 1)
+    below = ordered[:, np.floor(places).astype(int)]
+    above = ordered[:, np.ceil(places).astype(int)]
+    return below + (above - below) * (places % 1)
 
 
 def least_p_value(units: int) -> float:

@@ -18,7 +18,8 @@ from visgauge.results.charts import MapCases
 from visgauge.saliency.data.finding import find_again
 from visgauge.saliency.data.found import FoundDataset
 from visgauge.saliency.data.layouts import read_mask
-from visgauge.saliency.data.values import given_map, resized
+from visgauge.saliency.data.sizes import resized
+from visgauge.saliency.data.values import given_map
 from visgauge.saliency.scoring.records import mask_record
 
 

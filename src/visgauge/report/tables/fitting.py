@@ -1,6 +1,6 @@
 """Fitting a table to the page. Its type is never smaller than 7 pt: a table that would need that is split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -56,12 +56,21 @@ def fit(content: Content, column_inches: float, page_inches: float) -> Fit:
     for has_arrows_below in (False, True):
         if smallest.gap(everything[0], page, has_arrows_below) >= _LEAST_GAP:
             return smallest.fit(everything, page, page > column, has_arrows_below)
-    blocks, tighter = (_blocks(content, smallest, page, has_arrows_below) for has_arrows_below in (False, True))
+    return _split(content, measured, page, page > column)
+
+
+def _split(content: Content, measured: Mapping[int, "_Widths"], line: float, is_wide: bool) -> Fit:
+    """As few blocks as the smallest type allows, in the largest type that those blocks then allow."""
+    smallest = measured[_SIZES[-1]]
+    blocks = _blocks(content, smallest, line, has_arrows_below=False)
+    tighter = _blocks(content, smallest, line, has_arrows_below=True)
     if len(tighter) < len(blocks):
-        return smallest.fit(tighter, page, page > column, True)
-    roomy = (each for each in measured.values() if all(each.gap(b, page, False) >= _COMFORTABLE_GAP for b in blocks))
-    is_short = len(blocks) * content.lines * _SIZES[0] * LINE_SPACING <= _HEIGHT
-    return (next(roomy, smallest) if is_short else smallest).fit(blocks, page, page > column, False)
+        return smallest.fit(tighter, line, is_wide, has_arrows_below=True)
+    for size, widths in measured.items():
+        is_short_enough = len(blocks) * content.lines * size * LINE_SPACING <= _HEIGHT
+        if is_short_enough and all(widths.gap(block, line, False) >= _COMFORTABLE_GAP for block in blocks):
+            return widths.fit(blocks, line, is_wide, has_arrows_below=False)
+    return smallest.fit(blocks, line, is_wide, has_arrows_below=False)
 
 
 class _Widths:

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from visgauge.report.tables.fitting import LINE_SPACING, WIDEST_GAP, Content, Fit, fit
 from visgauge.report.tables.grid import BLANK, TICK, Cell, Grid, Row, Text
+from visgauge.report.tables.widths import SMALL_SIZE, small
 
 _MARKS = {
     "bold": r"\textbf",
@@ -17,7 +18,8 @@ _MARKS = {
 }
 _SIGNS = {"*": "*", "†": r"\dagger", "‡": r"\ddagger", "§": r"\mathsection", "¶": r"\mathparagraph"}
 _ARROWS = {1: r"$\uparrow$", -1: r"$\downarrow$", 0: ""}
-_NOTE_SIZE = 7
+# On each side of a cell, in points. It is a little less than there is room for.
+_PADDING = WIDEST_GAP / 2 - 0.1
 # Its rules take about as much height as this many lines.
 _RULE_LINES = 2
 
@@ -78,11 +80,18 @@ def _float(grid: Grid, tabulars: Sequence[str], fitted: Fit, number: int) -> Ite
     if any(TICK.latex in line for line in tabulars):
         # This is the tick of amssymb, which the paper need not load.
         yield r"\providecommand{\checkmark}{{\usefont{U}{msa}{m}{n}X}}"
-    yield rf"\setlength{{\tabcolsep}}{{{0 if _fills_line(fitted) else min(fitted.gap, WIDEST_GAP) / 2 - 0.1:.1f}pt}}"
-    yield from tabulars
+    padding = 0 if _fills_line(fitted) else _PADDING
+    yield rf"\setlength{{\tabcolsep}}{{{padding:g}pt}}"
+    # Notes are as wide as the table, which only LaTeX can measure.
+    is_measured = grid.notes and len(fitted.blocks) == 1 and not _fills_line(fitted)
+    if is_measured:
+        yield from [r"\sbox0{%", *tabulars[:-1], tabulars[-1] + r"}\usebox0"]
+    else:
+        yield from tabulars
     if grid.notes:
+        width = r"\wd0" if is_measured else r"\linewidth"
         notes = " ".join(map(note_latex, grid.notes))
-        yield rf"\par\smallskip{{{_font(_NOTE_SIZE)} {notes}\par}}"
+        yield rf"\par\smallskip\parbox{{{width}}}{{{_font(SMALL_SIZE)}\raggedright {notes}\par}}"
     yield rf"\end{{{environment}}}"
 
 
@@ -98,8 +107,12 @@ def _fills_line(fitted: Fit) -> bool:
 def _tabular(grid: Grid, rows: Sequence[Row], block: range, fitted: Fit) -> Iterator[str]:
     keys = ""
     for place, wrapping in enumerate(fitted.wrapping):
-        is_ticked = any(row.keys[place].latex == TICK.latex for row in grid.rows)
-        keys += f"p{{{wrapping:.0f}pt}}" if wrapping else "c" if is_ticked else "l"
+        if wrapping:
+            keys += f"p{{{wrapping:.0f}pt}}"
+        elif any(row.keys[place].latex == TICK.latex for row in grid.rows):
+            keys += "c"
+        else:
+            keys += "l"
     columns = keys + "".join(_alignment(grid, place) for place in block)
     if _fills_line(fitted):
         yield rf"\begin{{tabular*}}{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{columns}}}"
@@ -141,9 +154,7 @@ def _header(grid: Grid, block: range, fitted: Fit) -> Iterator[str]:
             count = len(list(members))
             spans.append(rf"\multicolumn{{{count}}}{{c}}{{{text_latex(path[-1])}}}")
             if path[-1].latex:
-                is_last = first + count > len(grid.keys) + len(paths)
-                # Without padding in the cells, a rule needs no trimming to stand apart from the next.
-                trim = "" if _fills_line(fitted) else "(l)" if is_last else "(lr)"
+                trim = _trim(fitted, is_last=first + count > len(grid.keys) + len(paths))
                 rules.append(rf"\cmidrule{trim}{{{first}-{first + count - 1}}}")
             first += count
         yield _line([*blanks, *spans])
@@ -154,6 +165,13 @@ def _header(grid: Grid, block: range, fitted: Fit) -> Iterator[str]:
         yield _line([*blanks, *(_ARROWS[text.arrow] for text in last)])
     else:
         yield _line([*map(text_latex, grid.keys), *map(text_latex, last)])
+
+
+def _trim(fitted: Fit, is_last: bool) -> str:
+    """Without padding in the cells, a rule needs no trimming to stand apart from the next."""
+    if _fills_line(fitted):
+        return ""
+    return "(l)" if is_last else "(lr)"
 
 
 def _line(cells: Sequence[str]) -> str:
@@ -190,12 +208,12 @@ def _cell(cell: Cell | Text | None, widest_signs: str) -> str:
     if cell.mark:
         text = f"{_MARKS[cell.mark]}{{{text}}}"
     if cell.deviation is not None:
-        text += rf"$\pm${cell.printed(cell.deviation)}"
+        text += small(rf"$\pm${cell.printed(cell.deviation)}")
     text += _signs(cell.signs)
     if spare := widest_signs[len(cell.signs) :]:
         text += rf"\hphantom{{{_signs(spare)}}}"
     if cell.interval:
-        text += f" [{', '.join(cell.printed(end).replace('-', '$-$') for end in cell.interval)}]"
+        text += " " + small(f"[{', '.join(cell.printed(end).replace('-', '$-$') for end in cell.interval)}]")
     return text
 
 

@@ -22,6 +22,10 @@ _SCRIPT_SIZE = {5: 5, 6: 5, 7: 5, 8: 6, 9: 6}
 # What some commands print, as letters of about that width. A command with no argument prints one letter.
 _STAND_INS = {"max": "max", "min": "min", "pm": "N", "checkmark": "m", "fi": "", "else": ""}
 
+SMALL_SIZE = 7
+_SMALL = rf"{{\fontsize{{{SMALL_SIZE}}}{{{SMALL_SIZE}}}\selectfont "
+_IN_SMALL = re.compile(re.escape(_SMALL) + r"([^{}]*)\}")
+
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _SCRIPT = re.compile(rf"(?<!\\)[_^]({_GROUP}|\\[A-Za-z]+|.)")
 _SCRIPTS = re.compile(rf"(?:{_SCRIPT.pattern})+")
@@ -29,12 +33,22 @@ _REFERENCE = re.compile(rf"\\(?:cite[a-z]*|ref)\*?{_GROUP}")
 _UNSEEN = re.compile(rf"\\rlap{_GROUP}|\\ifdefined\\Umathcode .|\\textcolor{_GROUP}|\\[A-Za-z]+(?=\{{[^}}])")
 
 
+def small(latex: str) -> str:
+    """In the type of notes, whatever the table's."""
+    return f"{_SMALL}{latex}}}"
+
+
 def width(latex: str, size: int) -> float:
     """In points, for type of that size."""
+    in_small = sum(_width(piece, SMALL_SIZE) for piece in _IN_SMALL.findall(latex))
+    return in_small + _width(_IN_SMALL.sub("", latex), size)
+
+
+def _width(latex: str, size: int) -> float:
     text = _UNSEEN.sub("", _REFERENCE.sub("[00]", latex))
     # A subscript and a superscript stand one above the other.
     scripts = sum(
-        0.5 + max(width(script, _SCRIPT_SIZE[size]) for script in _SCRIPT.findall(found[0]))
+        0.5 + max(_width(script, _SCRIPT_SIZE[size]) for script in _SCRIPT.findall(found[0]))
         for found in _SCRIPTS.finditer(text)
     )
     text = re.sub(r"\\([A-Za-z]+) ?", lambda found: _STAND_INS.get(found[1], "0"), _SCRIPTS.sub("", text))
