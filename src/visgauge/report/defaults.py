@@ -1,7 +1,7 @@
 """The paper file that a report writes for itself when it is given only runs."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -38,39 +38,52 @@ def with_defaults(paper: Paper, studies: Sequence[Study]) -> Paper:
     tables: dict[str, TableOptions] = {}
     figures: dict[str, FigureOptions] = {}
     for study in studies:
-        own = study.result.benchmark
-        named = own if len(studies) > 1 else None
-        datasets = list(study.result.datasets)
-        stem = _plain(own)
-        if len(datasets) > 1:
-            tables[f"{stem}-table"] = TableOptions(benchmark=named)
-        tables |= {f"{stem}-{kind}-table": replace(each, benchmark=named) for kind, each in _views(study).items()}
-
-        prefixes: list[str] = []
-        for dataset in datasets:
-            prefix = _plain(f"{own} {dataset}")
-            if prefix.casefold() in (each.casefold() for each in [stem, *prefixes]):
-                prefix += f"-{len(prefixes)}"
-            prefixes.append(prefix)
-            tables[f"{prefix}-table"] = TableOptions(benchmark=named, datasets=[dataset])
-            own_dataset = study.result.datasets[dataset]
-            shown = study.benchmark.headline(study.result, own_dataset)[1]
-            subsets = study.benchmark.subsets(study.result, own_dataset)
-            if len(shown) == 1 and subsets:
-                options = TableOptions(benchmark=named, datasets=[dataset], subsets=[*subsets, *shown])
-                options.transpose = len(subsets) > _FEW_SUBSETS
-                tables[f"{prefix}-subsets-table"] = options
-            for kind in _usual_figures(study, dataset):
-                figures[f"{prefix}-{kind}"] = FigureOptions(benchmark=named, datasets=[dataset], kind=kind)
-
-        if analysis := study.analysis:
-            for kind in benchmark_of(analysis).charts(analysis, next(iter(analysis.datasets.values()))):
-                figures[f"{stem}-{kind}"] = FigureOptions(benchmark=named, kind=kind)
-        if study.benchmark.analysed_by and (not analysis or len(analysis.datasets) < len(datasets)):
-            study.notes.append(
-                "The dataset figures leave out masks that have moved or changed. Add a run of `analyze`."
-            )
+        benchmark = study.result.benchmark if len(studies) > 1 else None
+        tables |= {name: replace(options, benchmark=benchmark) for name, options in _tables(study)}
+        figures |= {name: replace(options, benchmark=benchmark) for name, options in _figures(study)}
     return replace(paper, records=True, tables=tables, figures=figures)
+
+
+def _prefixes(study: Study) -> dict[str, str]:
+    """How the names of each dataset's files begin."""
+    prefixes: dict[str, str] = {}
+    for dataset in study.result.datasets:
+        prefix = _plain(f"{study.result.benchmark} {dataset}")
+        if prefix.casefold() in map(str.casefold, [_plain(study.result.benchmark), *prefixes.values()]):
+            prefix += f"-{len(prefixes)}"
+        prefixes[dataset] = prefix
+    return prefixes
+
+
+def _tables(study: Study) -> Iterator[tuple[str, TableOptions]]:
+    stem = _plain(study.result.benchmark)
+    if len(study.result.datasets) > 1:
+        yield f"{stem}-table", TableOptions()
+    for kind, options in _views(study).items():
+        yield f"{stem}-{kind}-table", options
+    for name, prefix in _prefixes(study).items():
+        yield f"{prefix}-table", TableOptions(datasets=[name])
+        dataset = study.result.datasets[name]
+        _, shown = study.benchmark.headline(study.result, dataset)
+        subsets = study.benchmark.subsets(study.result, dataset)
+        if len(shown) == 1 and subsets:
+            is_long = len(subsets) > _FEW_SUBSETS
+            yield (
+                f"{prefix}-subsets-table",
+                TableOptions(datasets=[name], subsets=[*subsets, *shown], transpose=is_long),
+            )
+
+
+def _figures(study: Study) -> Iterator[tuple[str, FigureOptions]]:
+    for dataset, prefix in _prefixes(study).items():
+        for kind in _usual_figures(study, dataset):
+            yield f"{prefix}-{kind}", FigureOptions(datasets=[dataset], kind=kind)
+    described = list(study.analysis.datasets.values()) if study.analysis else []
+    if study.analysis:
+        for kind in benchmark_of(study.analysis).charts(study.analysis, described[0]):
+            yield f"{_plain(study.result.benchmark)}-{kind}", FigureOptions(kind=kind)
+    if study.benchmark.analysed_by and len(described) < len(study.result.datasets):
+        study.notes.append("The dataset figures leave out masks that have moved or changed. Add a run of `analyze`.")
 
 
 def _views(study: Study) -> dict[str, TableOptions]:
@@ -79,8 +92,9 @@ def _views(study: Study) -> dict[str, TableOptions]:
     entries = [study.entry(method, dataset) for method in study.methods for dataset in result.datasets]
     measures = [name for name in result.measures if all(each and (name, ALL) in each.values for each in entries)]
     views = {}
-    for kind, view in study.benchmark.views.items() if measures else ():
-        if study.given_analysis if view.needs_analysis else len(result.datasets) > 1:
+    for kind, view in study.benchmark.views.items():
+        is_possible = study.given_analysis is not None if view.needs_analysis else len(result.datasets) > 1
+        if measures and is_possible:
             views[kind] = TableOptions(kind=kind, measures=measures)
     return views
 

@@ -13,7 +13,7 @@ from visgauge.report.tables.arranging import table_of
 from visgauge.report.tables.grid import Grid
 from visgauge.report.tables.scores import Column, Scores
 from visgauge.results import ALL
-from visgauge.results.printing import csv_text
+from visgauge.results.markup import csv_text
 
 _Listings = Mapping[tuple[str, str], Sequence[Mapping[str, Any]]]
 

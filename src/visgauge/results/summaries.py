@@ -55,18 +55,20 @@ def _table(result: Result, caption: str, entries: list[Entry], subsets: list[str
 
     rows = []
     for entry in entries:
-        by_subset: dict[str, dict[str, Score]] = {ALL: {}}
+        by_subset: dict[str, dict[str, Score]] = {}
         for score in entry.scores:
             by_subset.setdefault(score.subset, {})[score.measure] = score
+        # A method with no score at all still has its row.
+        if not by_subset:
+            by_subset[ALL] = {}
+        own_details = benchmark.printed_details(entry)
         for subset in (each for each in subsets if each in by_subset):
             scores = by_subset[subset]
-            if not scores and entry.scores:
-                continue
-            beside = {name: f"{value:,.0f}" for score in scores.values() for name, value in score.details.items()}
-            keys = [entry.method, *(str(benchmark.printed_details(entry).get(detail, "-")) for detail in details)]
+            counts = {name: f"{value:,.0f}" for score in scores.values() for name, value in score.details.items()}
+            keys = [entry.method, *(str(own_details.get(detail, "-")) for detail in details)]
             if not is_headline:
                 keys.append(subset)
-            keys += [beside.get(name, "-") for name in tallies]
+            keys += [counts.get(name, "-") for name in tallies]
             rows.append((keys, [scores.get(measure) for measure in result.measures]))
     names = ["method", *details, *([] if is_headline else ["subset"]), *tallies]
     return Table(caption, [name.capitalize() for name in names], list(result.measures.values()), rows)

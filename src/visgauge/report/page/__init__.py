@@ -15,37 +15,43 @@ from visgauge.report.tables.scores import Scores
 _SCRIPTS = ("elements", "choices", "copying", "tables", "plots", "scores", "curves", "viewer", "items", "main")
 # With the pictures' usual share, this keeps the page under 15 MB.
 _ITEM_SCORE_BYTES = 4_000_000
+_BYTES_OF_A_SCORE = 2
 
 
 def page(boards: Sequence[Scores], looks: Mapping[Study, Mapping[str, Look]], picture_megabytes: float) -> bytes:
     """Each of `boards` is one dataset, and becomes a tab."""
-    values = sum(len(each.methods) * len(each.study.result.datasets[each.datasets[0]].items) for each in boards)
-    measures = max(_ITEM_SCORE_BYTES // (2 * max(values, 1)), 1)
-    showing = [each for each in boards if each.study.cases(each.datasets[0])]
-    allowance = int(1e6 * picture_megabytes)
+    values = sum(len(board.methods) * _item_count(board) for board in boards)
+    measures = max(_ITEM_SCORE_BYTES // (_BYTES_OF_A_SCORE * max(values, 1)), 1)
+    item_scores = [board.study.item_scores(board.datasets[0]) for board in boards]
+    tabs = [
+        board_data(board, looks[board.study]) | item_data(board, scores, measures)
+        for board, scores in zip(boards, item_scores, strict=True)
+    ]
 
-    data = {}
     # What one dataset leaves of its allowance goes to the larger ones after it.
-    for board in sorted(boards, key=lambda each: len(each.study.result.datasets[each.datasets[0]].items)):
-        study, [dataset] = board.study, board.datasets
-        item_scores = study.item_scores(dataset)
-        data[id(board)] = board_data(board, looks[study]) | item_data(board, item_scores, measures)
-        if any(board is each for each in showing):
-            cases, spent = embedded(board, item_scores, allowance // len(showing))
-            data[id(board)] |= cases
-            allowance -= spent
-            showing = [each for each in showing if each is not board]
+    pictured = [place for place, board in enumerate(boards) if board.study.cases(board.datasets[0])]
+    pictured.sort(key=lambda place: _item_count(boards[place]))
+    allowance = int(1e6 * picture_megabytes)
+    for done, place in enumerate(pictured):
+        cases, spent = embedded(boards[place], item_scores[place], allowance // (len(pictured) - done))
+        tabs[place] |= cases
+        allowance -= spent
 
-    # Each dataset is parsed only when its tab is opened. With no "<" in it, no name can end the element that holds it.
-    elements = []
-    for board in boards:
-        text = json.dumps(data[id(board)], separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-        elements.append(f'<script class="board" type="application/json">{text}</script>')
-    titles = json.dumps([data[id(board)]["title"] for board in boards]).replace("<", "\\u003c")
-    elements.append(f'<script id="titles" type="application/json">{titles}</script>')
-
+    # Each dataset has an element of its own, so that it is parsed only when its tab is opened.
+    elements = [_json_element('class="board"', tab) for tab in tabs]
+    elements.append(_json_element('id="titles"', [tab["title"] for tab in tabs]))
     folder = files(__package__)
     script = "\n".join(folder.joinpath("scripts", f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     template = folder.joinpath("page.html").read_text("utf-8")
     template = template.replace("/* style */", folder.joinpath("page.css").read_text("utf-8"))
     return template.replace("/* script */", script).replace("<!-- data -->", "\n".join(elements)).encode()
+
+
+def _item_count(board: Scores) -> int:
+    return len(board.study.result.datasets[board.datasets[0]].items)
+
+
+def _json_element(attribute: str, data: object) -> str:
+    # With no "<" in it, no name can end the element that holds it.
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    return f'<script {attribute} type="application/json">{text}</script>'

@@ -74,21 +74,27 @@ def board_data(board: Scores, looks: Mapping[str, Look]) -> dict[str, Any]:
         "legend": [spelt(_signed(note)) for note in remarks.notes()],
         "statistics": _about(board, statistics),
         "conditions": list(map(spelt, conditions)),
-        "methods": [
-            {
-                "name": spelt(Text.of(method, study.options(method))._replace(signs=remarks.method_signs(method))),
-                "picturedSeed": printable(seeds[0]) if (seeds := study.options(method).seeds) else None,
-                "victory": spelt(f"{study.label(method)} is better"),
-                "conditions": [spelt(remarks.condition(method, key)) for key in conditions],
-                **looks[method]._asdict(),
-            }
-            for method in board.methods
-        ],
+        "methods": [_method(method, remarks, conditions, looks[method]) for method in board.methods],
         "subsets": [spelt(subset_text(study, subset, is_short=False)) for subset in subsets],
         "measures": [_measure(board, measure, subsets, statistics) for measure in measures],
         "plots": list(_plots(board)),
         "notes": list(map(printable, result.notes)),
         "facts": {"ground truth": dataset.fingerprint, **result.versions} if dataset.items else {},
+    }
+
+
+def _method(method: str, remarks: Remarks, conditions: list[str], look: Look) -> dict[str, Any]:
+    options = remarks.study.options(method)
+    signs = remarks.cell_sign(method, None) + remarks.method_signs(method)
+    return {
+        "name": spelt(Text.of(method, options)._replace(signs=signs)),
+        "picturedSeed": printable(options.seeds[0]) if options.seeds else None,
+        "victory": spelt(f"{remarks.study.label(method)} is better"),
+        "conditions": [spelt(remarks.condition(method, key)) for key in conditions],
+        "colour": look.colour,
+        "dashes": look.dashes,
+        "marker": look.marker,
+        "isHighlighted": look.is_highlighted,
     }
 
 

@@ -9,9 +9,9 @@ from visgauge.arrays import Array
 from visgauge.errors import printable
 from visgauge.report.tables.grid import Text
 from visgauge.report.tables.latex import text_latex
-from visgauge.results.printing import csv_rows, escape_markdown
+from visgauge.results.markup import csv_rows, escape_markdown
 
-_NAN_CODE = 2**16 - 1
+_MOST_STEPS = 2**16 - 1
 
 
 def spelt(text: Text | str) -> str | dict[str, str]:
@@ -24,11 +24,10 @@ def spelt(text: Text | str) -> str | dict[str, str]:
 
 
 def packed(values: Array) -> dict[str, Any]:
-    """As whole steps from the lowest value, in two bytes each."""
-    known = values[~np.isnan(values)]
-    low = float(known.min()) if len(known) else 0.0
-    step = (float(np.ptp(known)) if len(known) else 0.0) / (_NAN_CODE - 1)
-    codes = np.nan_to_num(np.rint((values - low) / (step or 1)), nan=_NAN_CODE)
+    """A curve's coordinates, as whole steps from the lowest, in two bytes each."""
+    low = float(values.min())
+    step = float(np.ptp(values)) / _MOST_STEPS
+    codes = np.rint((values - low) / (step or 1))
     return {"low": low, "step": step, "codes": as_text(codes.astype("<u2").tobytes())}
 
 

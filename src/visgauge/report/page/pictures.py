@@ -12,6 +12,7 @@ import numpy as np
 
 from visgauge._files.images import encode, rgb_photo
 from visgauge._files.pixels import fitted_into
+from visgauge._runtime.workers import Workers
 from visgauge.arrays import Array
 from visgauge.errors import InputError
 from visgauge.report.page.items import ItemScores
@@ -36,7 +37,7 @@ def embedded(board: Scores, item_scores: ItemScores, allowance: int) -> tuple[di
     if isinstance(cases, MapCases):
         pictures = (len(entries) + 3) * min(_WANTED_CASES, len(study.result.datasets[dataset].items))
         side = next((each for each in _SIDES if pictures * each**2 * _BYTES_OF_A_PIXEL <= allowance), _SIDES[-1])
-        make = partial(_map_case, cases, entries, side)
+        make = partial(_map_case, cases, entries, side, study.workers)
     else:
         assert cases is not None
         make = partial(_match_case, cases, entries, _SIDES[0])
@@ -45,15 +46,18 @@ def embedded(board: Scores, item_scores: ItemScores, allowance: int) -> tuple[di
     found: dict[int, Any] = {}
     spent = misses = 0
     is_full = not allowance
-    for item, case in zip(order, study.workers.stream(make, order), strict=True):
-        misses = 0 if case else misses + 1
-        size = len(json.dumps(case)) if case else 0
-        is_full = spent + size > allowance
-        if is_full or misses > _PATIENCE:
+    for item in order:
+        if (case := make(item)) is None:
+            misses += 1
+            if misses > _PATIENCE:
+                break
+            continue
+        size = len(json.dumps(case))
+        if is_full := spent + size > allowance:
             break
-        if case:
-            found[item] = case
-            spent += size
+        found[item] = case
+        spent += size
+        misses = 0
     return {"cases": found, "areCasesLimited": is_full}, spent
 
 
@@ -84,7 +88,9 @@ def _jpeg(picture: Array | None, side: int) -> str | None:
     return f"data:image/jpeg;base64,{as_text(encode(picture, '.jpg', _QUALITY))}"
 
 
-def _map_case(cases: MapCases, entries: Sequence[Entry], side: int, item: int) -> dict[str, Any] | None:
+def _map_case(
+    cases: MapCases, entries: Sequence[Entry], side: int, workers: Workers, item: int
+) -> dict[str, Any] | None:
     if (mask := cases.mask(item)) is None:
         return None
     if max(mask.shape) > side:
@@ -93,7 +99,7 @@ def _map_case(cases: MapCases, entries: Sequence[Entry], side: int, item: int) -
     return {
         "photo": _jpeg(cases.photo(item), side),
         "mask": f"data:image/png;base64,{as_text(two_levels)}",
-        "maps": [_jpeg(cases.map(entry, item), side) if entry.per_item else None for entry in entries],
+        "maps": list(workers.map(lambda entry: _jpeg(cases.map(entry, item), side), entries)),
     }
 
 

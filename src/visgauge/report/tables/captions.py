@@ -6,7 +6,7 @@ from visgauge.report.paper_file import TableOptions
 from visgauge.report.remarks import Remarks
 from visgauge.report.tables.grid import Text
 from visgauge.report.tables.scores import SIGNIFICANT, Scores, is_fraction
-from visgauge.results.printing import escape_latex
+from visgauge.results.markup import escape_latex
 from visgauge.results.statistics import LEVEL
 from visgauge.results.summaries import protocol_facts
 

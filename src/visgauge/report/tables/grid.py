@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from visgauge.report.paper_file import Named
-from visgauge.results.printing import escape_latex
+from visgauge.results.markup import escape_latex
 
 
 class Text(NamedTuple):

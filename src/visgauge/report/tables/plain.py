@@ -1,7 +1,7 @@
 """A grid as Markdown and as CSV."""
 
 from visgauge.report.tables.grid import Cell, Grid, Text
-from visgauge.results.printing import csv_rows, escape_markdown, markdown_table
+from visgauge.results.markup import csv_rows, escape_markdown, markdown_table
 
 # Markdown has no colours, so those places are marked as in black and white.
 _BY_PLACE = ("bold", "underline", "italic")

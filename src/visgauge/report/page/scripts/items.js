@@ -43,13 +43,16 @@ function scatter(board, one, two) {
   items.sort((first, second) => other[first] - other[second]);
 
   function series(members, look) {
-    const figures = (item) => [one, two].map((method) => itemCell(measure, method, item).words);
+    function describe(point) {
+      const item = members[point];
+      const [ownScore, otherScore] = [one, two].map((method) => itemCell(measure, method, item).words);
+      return `${textOf(board.items[item])}: ${ownName} ${ownScore}, ${otherName} ${otherScore}`;
+    }
     return {
       look: { ...look, dashes: [] },
       x: members.map((item) => other[item]),
       y: members.map((item) => own[item]),
-      describe: (point) =>
-        `${textOf(board.items[members[point]])}: ${ownName} ${figures(members[point])[0]}, ${otherName} ${figures(members[point])[1]}`,
+      describe,
       open: (point) => choices.set({ case: members[point], shown: [one, two] }),
     };
   }
@@ -75,9 +78,11 @@ function scatter(board, one, two) {
     isScatter: true,
   };
 
-  const leads = (sign) => items.filter((item) => sign * measure.direction * (own[item] - other[item]) > 0).length;
+  const leads = (ahead, behind) =>
+    items.filter((item) => measure.direction * (ahead[item] - behind[item]) > 0).length.toLocaleString("en");
+  const among = counted(items.length, board.itemName);
   const sentences = [
-    `Of ${counted(items.length, board.itemName)}, ${ownName} leads on ${leads(1).toLocaleString("en")} and ${otherName} on ${leads(-1).toLocaleString("en")}.`,
+    `Of ${among}, ${ownName} leads on ${leads(own, other)} and ${otherName} on ${leads(other, own)}.`,
     "Click a dot to open it.",
     groups.every((group) => group.x.length) && "The large dots have pictures.",
   ];

@@ -2,11 +2,18 @@
 // A series has a `look`, arrays `x` and `y`, and `describe(point)`. With `isScatter`, its points are not joined.
 
 const MARGIN = { left: 50, right: 14, top: 8, bottom: 36 };
-const SIZES = { small: [360, 280], large: [1000, 620] };
+const SIZES = { small: [360, 280], tall: [360, 450], large: [1000, 620] };
+// In a narrower window, an enlarged plot only grows taller, so that its text stays readable.
+const WIDE_WINDOW = 700;
 // In the plot's own units: how near the pointer must be to a line, and how far it must be dragged to zoom.
 const REACH = 14;
 const LEAST_DRAG = 8;
+// A curve with more points has a marker on only some of them.
+const FEW_POINTS = 20;
 const MARKERS_ON_A_CURVE = 5;
+const MARKER_SHIFT = 19;
+// One step of zooming keeps this share of each axis.
+const ZOOM_STEP = 0.6;
 // Each marker as a path around its centre, under Matplotlib's names for them.
 const MARKER_PATHS = {
   o: "m-3,0a3,3 0 1,0 6,0a3,3 0 1,0 -6,0z",
@@ -22,7 +29,7 @@ const MARKER_PATHS = {
 };
 
 function seriesElement(look, line, markedPoints) {
-  const width = look.is_highlighted ? 2.4 : 1.4;
+  const width = look.isHighlighted ? 2.4 : 1.4;
   const dashes = look.dashes.map((length) => length * 1.4).join(" ") || null;
   const markers = markedPoints.map((point) => `M${point}${MARKER_PATHS[look.marker]}`).join("");
   return draw(
@@ -67,8 +74,8 @@ class Plot {
     const zoom = (choices.text(`${name}Zoom`) ?? "").split("_").map(Number);
     this.isZoomed = zoom.length === 4 && zoom[0] < zoom[1] && zoom[2] < zoom[3] && zoom.every(Number.isFinite);
     [this.xRange, this.yRange] = this.isZoomed ? [zoom.slice(0, 2), zoom.slice(2)] : [options.xRange, options.yRange];
-    [this.width, this.height] = this.isLarge && innerWidth > SIZES.large[0] * 0.7 ? SIZES.large : SIZES.small;
-    if (this.isLarge && this.width < SIZES.large[0]) this.height *= 1.6;
+    const enlarged = innerWidth > WIDE_WINDOW ? SIZES.large : SIZES.tall;
+    [this.width, this.height] = this.isLarge ? enlarged : SIZES.small;
     this.across = scale(this.xRange, MARGIN.left, this.width - MARGIN.right, options.isLogarithmic);
     this.down = scale(this.yRange, this.height - MARGIN.bottom, MARGIN.top, false);
     this.places = series.map(({ x, y }) => ({
@@ -120,8 +127,8 @@ class Plot {
     const named = (label, text, click) => button(text, click, { "aria-label": `${label} ${this.options.title}` });
     return [
       this.isZoomed && named("Reset the zoom of", "Reset", () => choices.set({ [`${this.name}Zoom`]: null })),
-      named("Zoom into", "+", () => this.zoomBy(0.6)),
-      named("Zoom out of", "−", () => this.zoomBy(1 / 0.6)),
+      named("Zoom into", "+", () => this.zoomBy(ZOOM_STEP)),
+      named("Zoom out of", "−", () => this.zoomBy(1 / ZOOM_STEP)),
       button(
         this.isLarge ? "Shrink" : "Enlarge",
         () => choices.set({ [`${this.name}Large`]: this.isLarge ? null : 1 }),
@@ -131,12 +138,9 @@ class Plot {
   }
 
   axes() {
-    const [left, right, top, bottom] = [
-      MARGIN.left,
-      this.width - MARGIN.right,
-      MARGIN.top,
-      this.height - MARGIN.bottom,
-    ];
+    const { left, top } = MARGIN;
+    const right = this.width - MARGIN.right;
+    const bottom = this.height - MARGIN.bottom;
     const label = (text, x, y, more = {}) => draw("text", { x, y, "text-anchor": "middle", ...more }, String(text));
     const rule = (x1, y1, x2, y2, kind = "rule") => draw("line", { class: kind, x1, y1, x2, y2 });
     const [low, high] = [Math.max(this.xRange[0], this.yRange[0]), Math.min(this.xRange[1], this.yRange[1])];
@@ -161,9 +165,9 @@ class Plot {
     const { x, y } = this.places[index];
     const points = Array.from(x, (each, point) => `${Math.round(each * 10) / 10},${Math.round(y[point] * 10) / 10}`);
     if (this.options.isScatter) return seriesElement(this.series[index].look, null, points);
-    const step = points.length > 20 ? Math.floor(points.length / MARKERS_ON_A_CURVE) : 1;
+    const step = points.length > FEW_POINTS ? Math.floor(points.length / MARKERS_ON_A_CURVE) : 1;
     // Each method's markers start elsewhere, so that those of close curves do not cover each other.
-    const marked = points.filter((_, point) => (point + 19 * index) % step === 0);
+    const marked = points.filter((_, point) => (point + MARKER_SHIFT * index) % step === 0);
     return seriesElement(this.series[index].look, `M${points.join("L")}`, marked);
   }
 
@@ -234,7 +238,7 @@ class Plot {
 
   onKey(event) {
     if (event.key === "Enter" && this.pointed) this.series[this.pointed.series].open?.(this.pointed.point);
-    else if (event.key === "+" || event.key === "-") this.zoomBy(event.key === "+" ? 0.6 : 1 / 0.6);
+    else if (event.key === "+" || event.key === "-") this.zoomBy(event.key === "+" ? ZOOM_STEP : 1 / ZOOM_STEP);
     else if (event.key.startsWith("Arrow") && this.series.length)
       this.pointAt(this.moved(event.key, event.shiftKey ? 10 : 1));
     else return;
@@ -246,7 +250,9 @@ class Plot {
     const { series, point } = this.pointed;
     if (key === "ArrowLeft" || key === "ArrowRight") {
       const { x } = this.series[series];
-      const way = (key === "ArrowRight") === x[0] <= x[x.length - 1] ? 1 : -1;
+      // Some curves, such as precision against recall, run from right to left.
+      const forwards = x[0] <= x.at(-1) ? "ArrowRight" : "ArrowLeft";
+      const way = key === forwards ? 1 : -1;
       return { series, point: Math.min(Math.max(point + way * steps, 0), x.length - 1) };
     }
     const other = (series + (key === "ArrowDown" ? 1 : this.series.length - 1)) % this.series.length;

@@ -35,7 +35,7 @@ function methodTable(board, name, caption, columns) {
     caption,
     rows,
     columns: [methodColumn(board), ...columns],
-    isOwn: (method) => board.methods[method].is_highlighted,
+    isOwn: (method) => board.methods[method].isHighlighted,
   });
 }
 
@@ -48,7 +48,7 @@ function joinedWords(...parts) {
 }
 
 function ownMethod(board, among = [...board.methods.keys()]) {
-  return among.find((method) => board.methods[method].is_highlighted) ?? among[0];
+  return among.find((method) => board.methods[method].isHighlighted) ?? among[0];
 }
 
 function leaderboard(board) {
@@ -58,18 +58,18 @@ function leaderboard(board) {
     const cell = (method) => ({ words: board.methods[method].conditions[place] || "-" });
     return { words, isWords: true, cell, key: (method) => textOf(cell(method).words) };
   });
-  const cells = measures.flatMap((measure) => measure.cells[subset]).filter(Boolean);
+  const cells = measures.flatMap((measure) => measure.cells[subset].filter(Boolean).map(scoreCell));
   const marks = { bold: "The best is bold", underline: "the second underlined", italic: "the third italic" };
   const marking = Object.keys(marks)
-    .filter((mark) => cells.some((cell) => cell[1] === mark))
+    .filter((mark) => cells.some((cell) => cell.mark === mark))
     .map((mark) => marks[mark]);
   const about = subset === 0 ? board.statistics : null;
   const sentences = [
     marking.length > 0 && `${marking.join(", ")}.`,
     about?.intervals,
-    cells.some((cell) => cell[2].includes("†")) && about?.dagger,
+    cells.some((cell) => cell.signs.includes("†")) && about?.dagger,
     about?.tooFew,
-    cells.some((cell) => cell[3]?.startsWith("±")) && "± is the standard deviation over seeds or repeats.",
+    cells.some((cell) => cell.small[0]?.startsWith("±")) && "± is the standard deviation over seeds or repeats.",
     ...board.legend.map(textOf),
   ];
   const caption = subset ? joinedWords(board.caption, board.subsets[subset]) : board.caption;
@@ -179,7 +179,7 @@ function headToHead(board) {
   const columns = [
     column("Measure", (row) => row.measure.name),
     isTested && column("Verdict", (row) => verdictWords(board, row), { isWords: true }),
-    ...[one, two].map((method) => column(board.methods[method].name, (row) => row.measure.cells[0][method][0])),
+    ...[one, two].map((method) => column(board.methods[method].name, (row) => scoreCell(row.measure.cells[0][method]).words)),
     column("Difference", (row) => row.difference),
     isTested && column("Interval from", (row) => row.low),
     isTested && column("to", (row) => row.high),

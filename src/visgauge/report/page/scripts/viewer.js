@@ -5,6 +5,9 @@ const OVERLAY = {
   mistaken: { label: "False", colour: [213, 94, 0] },
   missed: { label: "Missed", colour: [0, 140, 220] },
 };
+// How much of the photo, and how much of those colours, an overlay shows.
+const PHOTO_SHARE = 0.35;
+const COLOUR_SHARE = 0.75;
 const USUAL_THRESHOLD = 128;
 const USUAL_TOLERANCE = 3;
 const METHODS_AT_FIRST = 3;
@@ -63,9 +66,9 @@ function overlay(name, pictures, method, threshold) {
       if (isChosen) kind = isObject ? "found" : "mistaken";
       else if (isObject) kind = "missed";
       if (kind) counts[kind]++;
-      const behind = photo ? 0.35 * photo.data[at + 1] : 0;
+      const behind = photo ? PHOTO_SHARE * photo.data[at + 1] : 0;
       for (let channel = 0; channel < 3; channel++)
-        painted.data[at + channel] = behind + (kind ? 0.75 * OVERLAY[kind].colour[channel] : 0);
+        painted.data[at + channel] = behind + (kind ? COLOUR_SHARE * OVERLAY[kind].colour[channel] : 0);
       painted.data[at + 3] = 255;
     }
     canvas.getContext("2d").putImageData(painted, 0, 0);
