@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.saliency.samples import sample, save, write_maps, write_masks
 from visgauge import InputError, Result, saliency, write_report
 from visgauge.saliency.benchmark import Saliency
 
+STORED_RUNS = sorted(each.parent for each in Path(__file__).parents[1].glob("stored/*/*/visgauge-result.json"))
 PAPER = """
 runs = ["run"]
 [tables.main]
@@ -144,6 +146,15 @@ def test_a_report_needs_no_source_image_and_shows_none_that_has_changed(command,
     assert (finished.status, (small / "mine.txt").read_text()) == (0, "mine")
     assert "kept (again)" in (small / "tables.md").read_text()
     assert not list(small.glob("*examples*"))
+
+
+@pytest.mark.parametrize("run", STORED_RUNS, ids=lambda run: f"{run.parent.name}-{run.name}")
+def test_a_result_of_any_format_version_gives_a_report(run, tmp_path):
+    stored = Result.load(run)
+    write_report({"runs": [run], "records": True, "tables": {"main": {"intervals": True}}}, tmp_path)
+    written = {float(each["value"]) for each in rows(tmp_path / f"{stored.benchmark}-scores.csv")}
+    assert written == {score.value for entry in stored.entries for score in entry.scores}
+    assert [each["Method"] for each in rows(tmp_path / "main.csv")] == stored.methods()
 
 
 def test_what_cannot_be_reported(root, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 from tests.hpatches.samples import descriptors, task_lists
 from tests.saliency.samples import sample
-from visgauge import InputError, Result, hpatches, saliency
+from visgauge import InputError, Result, hpatches, saliency, subset
 from visgauge.results import packed_arrays
 
 
@@ -34,6 +34,18 @@ def test_results_stored_in_format_1_still_open_and_rescore(benchmark_module):
     again = benchmark_module.subset(stored, stored.dataset().items)
     assert len(stored.scores()) == {"saliency": 10, "hpatches": 5}[stored.benchmark]
     assert again.scores() == pytest.approx(stored.scores(), abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("name", "measure", "value"),
+    [("saliency", "max_f", 0.7590493305558237), ("hpatches", "matching_map", 0.6457967761338463)],
+)
+def test_results_stored_in_format_3_still_open_and_rescore(name, measure, value):
+    """Never regenerate the files. The saliency result has groups and labels."""
+    stored = Result.load(Path(__file__).parents[1] / "stored/3" / name)
+    assert stored.scores()[measure] == value
+    assert subset(stored, stored.dataset().items).entry().values == pytest.approx(stored.entry().values, abs=1e-12)
+    assert {"saliency": {"walk", "blurred"}, "hpatches": {"tough"}}[name] < {each for _, each in stored.entry().values}
 
 
 def test_saving_replaces_only_the_earlier_result(tmp_path):
