@@ -19,6 +19,16 @@ measures = ["sod"]
 [tables.all]
 [figures.pr]
 """
+CLICKED = ("nav button", "#leaderboard th button", ".key", "#explorer th button", "#explorer td button")
+# Milliseconds until the page has been painted again.
+CLICK = """async (button) => {
+    const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    await painted();
+    const start = performance.now();
+    button.click();
+    await painted();
+    return performance.now() - start;
+}"""
 
 
 def write(folder, datasets, images):
@@ -53,12 +63,11 @@ def browse(page):
         began = time.perf_counter()
         tab.goto(page.as_uri())
         opened = time.perf_counter() - began
-        clicked = "(button) => { const start = performance.now(); button.click(); document.body.offsetHeight; "
-        clicked += "return performance.now() - start; }"
-        return opened, max(
-            tab.locator(each).last.evaluate(clicked)
-            for each in ("nav button", "#leaderboard th button", ".key", "#explorer th button", "#explorer td button")
-        ) / 1e3
+        clicks = {}
+        for each in CLICKED:
+            for target in (tab.locator(each).last, tab.locator(each).first):
+                clicks[each] = max(clicks.get(each, 0), target.evaluate(CLICK) / 1e3)
+        return opened, max(clicks.values())
 
 
 def measure(root):

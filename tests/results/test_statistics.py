@@ -5,7 +5,7 @@ from tests.hpatches.samples import descriptors
 from tests.hpatches.sequence_benchmark.test_evaluation import store, write_scene
 from visgauge import bootstrap, hpatches, merge, saliency
 from visgauge.results.benchmark import benchmark_of
-from visgauge.results.statistics import compare, drawn, holm, weighted_means
+from visgauge.results.statistics import _ends, compare, drawn, holm, weighted_means
 
 
 def of_means(scores, seed):
@@ -123,3 +123,9 @@ def test_the_seed_alone_decides_an_interval():
         for result, options in ((one, {}), (merge([two, one]), {"workers": 3}), (one, {"seed": 1}))
     )
     assert alone[0].tolist() == together[1].tolist() != reseeded[0].tolist()
+
+
+def test_the_ends_of_intervals_are_numpys_quantiles():
+    draws = np.random.default_rng(0).normal(size=(3, 501))
+    for tail in (0, 1e-4, 0.0217):
+        np.testing.assert_allclose(_ends(draws, tail), np.quantile(draws, [tail, 1 - tail], axis=1).T, atol=1e-14)

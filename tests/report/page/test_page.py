@@ -3,6 +3,7 @@ import io
 import os
 import re
 import shutil
+import statistics
 
 import pytest
 
@@ -124,6 +125,19 @@ def test_a_table_is_copied_in_three_formats(visit, tmp_path):
     # The whole leaderboard is wider than a page.
     (tmp_path / "copied.tex").write_text(copied["LaTeX"].replace(r"\centering", r"\hfuzz=\maxdimen"), encoding="utf-8")
     compiled(tmp_path, tmp_path / "copied.tex")
+
+
+def test_a_copied_table_keeps_deviations_and_explains_its_signs(visit, tmp_path):
+    (tmp_path / "quoted.csv").write_text("method,dataset,measure,value,source\nX,ECSSD,mae,0.1,Qin & Li\n")
+    runs = [metered(name, 0.4, seed=seed, measures="mae") for seed, name in enumerate("ab")]
+    paper = {"runs": runs, "quoted": [str(tmp_path / "quoted.csv")], "methods": {"Ours": {"seeds": ["a", "b"]}}}
+    write_report(paper, tmp_path / "out")
+    page = visit(tmp_path / "out", permissions=["clipboard-read", "clipboard-write"])
+    page.locator("#leaderboard").get_by_role("button", name="LaTeX").click()
+    page.get_by_text("Copied as LaTeX").wait_for()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert r"$^{*}$Quoted from Qin \& Li." in copied
+    assert rf"$\pm$ {statistics.stdev(each.scores()['mae'] for each in runs):.4f}" in copied
 
 
 def test_the_readout_names_the_line_under_the_pointer_and_does_not_stick(page):
@@ -248,5 +262,5 @@ def test_no_sentence_describes_what_is_absent(visit, tmp_path):
     )
     text = visit(tmp_path / "few").locator("main").text_content()
     assert "With only 3 images, no test can reach" in text
-    assert "An interval can exclude zero although the test fails" in text
+    assert "although the test fails: the test allows for one method winning on all 3 images by chance" in text
     assert "†" not in text
