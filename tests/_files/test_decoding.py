@@ -96,6 +96,17 @@ def test_a_jpeg_that_is_damaged_in_the_middle_is_refused(tmp_path, capfd):
     assert not capfd.readouterr().err
 
 
+@pytest.mark.parametrize("options", [{}, {"optimize": True}, {"progressive": True}])
+def test_a_jpeg_with_foreign_bytes_in_the_middle_is_refused(tmp_path, options):
+    Image.fromarray(PHOTO).save(path := tmp_path / "a.jpg", quality=95, **options)
+    clean = path.read_bytes()
+    middle = len(clean) // 2
+    for foreign in (b"\xff" * 512, *(np.random.default_rng(seed).bytes(512) for seed in range(8))):
+        path.write_bytes(clean[:middle] + foreign + clean[middle + 512 :])
+        with pytest.raises(InputError, match=r"a.jpg: cannot be decoded"):
+            rgb_photo(path)
+
+
 def test_padding_in_a_jpeg_is_no_damage(tmp_path):
     Image.fromarray(PHOTO).save(path := tmp_path / "a.jpg")
     clean, expected = path.read_bytes(), rgb_photo(path)

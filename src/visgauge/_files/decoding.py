@@ -35,7 +35,12 @@ _JPEG_SIGNATURE = b"\xff\xd8"
 _JPEG_SCAN = b"\xff\xda"
 _JPEG_END = b"\xff\xd9"
 # libjpeg's complaints about the pixels. Its others, such as a few bytes of padding, are usual in cameras' files.
-_JPEG_DAMAGE = re.compile(r"premature end|bad \w+ code|instead of RST|\d\d extraneous bytes before marker 0xd\d", re.I)
+_JPEG_DAMAGE = re.compile(
+    r"premature end|bad \w+ code|instead of RST|bogus|unsupported marker|invalid JPEG file structure"
+    # Ten bytes or more are left over before a marker that can follow pixels.
+    r"|\d\d extraneous bytes before marker 0x(d[0-9a]|c4)",
+    re.IGNORECASE,
+)
 # How the standard's Huffman table for brightness starts. With it, no picture is coded as a long run of zeros.
 _JPEG_STANDARD_TABLE = bytes([16, 0, 2, 1, 3, 3, 2, 4, 3, 5, 5, 4, 4, 0, 0, 1, 125])
 _ZEROED = bytes(128)
