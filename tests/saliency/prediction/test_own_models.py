@@ -125,6 +125,13 @@ def test_a_recipe_is_never_ignored(model):
         saliency.predict(PHOTO, model, recipe="u2net")
 
 
+def test_a_factory_may_have_arguments_with_defaults():
+    def build(seed=5):
+        return Family(seed=seed)
+
+    assert_close(saliency.predict(PHOTO, build, recipe="u2net"), by_hand(Family(seed=5), PHOTO, *BY_HAND["u2net"]))
+
+
 def test_a_factory_with_a_checkpoint(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())

@@ -75,7 +75,7 @@ def from_file(path: Path, options: NetworkOptions) -> OwnModel:
 def from_plugin(given: str | Callable[..., Any], options: NetworkOptions) -> OwnModel:
     """A function of a photo, a module, or a factory: what builds a module when it is called with no arguments."""
     name, function, code = plugin(given, may_be_class=True)
-    is_factory = not is_module(function) and (options.weights is not None or _takes_nothing(function))
+    is_factory = not is_module(function) and _is_factory(function, options)
     if inspect.isclass(function) and options.weights is None:
         raise InputError(f"{name}: is a class; pass its weights as --weights FILE, or pass an instance of it")
     if not (is_factory or is_module(function)):
@@ -96,14 +96,16 @@ def from_plugin(given: str | Callable[..., Any], options: NetworkOptions) -> Own
         return _network(name, graph, options, weights_digest(module), code)
 
 
-def _takes_nothing(function: Callable[..., Any]) -> bool:
+def _is_factory(function: Callable[..., Any], options: NetworkOptions) -> bool:
+    """One whose arguments all have defaults could take a photo too. A recipe shows that it does not."""
+    if options.weights is not None:
+        return True
     try:
-        inspect.signature(function).bind("a photo")
-    except TypeError:
-        return not inspect.signature(function).parameters
-    except ValueError:  # compiled functions may have no signature
-        pass
-    return False
+        signature = inspect.signature(function)
+        signature.bind()
+    except (TypeError, ValueError):  # compiled functions may have no signature
+        return False
+    return not signature.parameters or options.choices.recipe is not None
 
 
 def _each_photo(function: Callable[[Array], Any], photos: Sequence[Array], shapes: Sequence[Shape]) -> list[Array]:
