@@ -253,3 +253,12 @@ def test_a_stored_folder_of_maps_gives_its_runtimes_and_is_known_as_ours(tmp_pat
     # Built-in models change between releases, so an earlier one's maps are replaced.
     assert (done.written, done.reused) == (1, 0)
     assert not list(root.rglob("*.kept"))
+
+
+def test_the_maps_of_one_model_for_numbered_frames_are_found_again(tmp_path):
+    mask = np.pad(np.full((30, 30), 255, np.uint8), 20)
+    for frame in (f"{video}/{{}}/{number}.png" for video in ("walk", "run") for number in (1, 2)):
+        save(tmp_path / "clips" / frame.format("Imgs"), np.dstack([mask] * 3))
+        save(tmp_path / "clips" / frame.format("GT"), mask)
+    saliency.predict_folder(tmp_path / "clips", "LC", tmp_path / "mine", workers=1)
+    assert saliency.evaluate(tmp_path / "clips", tmp_path / "mine", average="groups").methods() == ["LC"]

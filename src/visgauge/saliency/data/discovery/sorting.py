@@ -130,7 +130,8 @@ def _doubt(search: Search, placed: Placed, labelled: Sequence[Placed], indices: 
         return None
     # A lone subfolder may be a method, or a dataset that numbers its images as this one does.
     is_alone = len(search.tree[placed.path(level - 1)].folders) == 1
-    if is_alone and not _CHECKPOINT.search(placed.parts[level]) and not (placed.path(level) / JOURNAL).exists():
+    was_predicted = any((folder / JOURNAL).exists() for folder in (placed.path(level), placed.folder))
+    if is_alone and not was_predicted and not _CHECKPOINT.search(placed.parts[level]):
         return _method_or_dataset(placed, level, indices)
     return None
 
