@@ -161,3 +161,10 @@ def test_a_nearly_black_map_stays_dark_wherever_it_stands_in_its_batch():
     expected = np.mean([np.abs(levels / 255 - mask / 255).mean() for levels in (mask // 255, grey)])
     for maps in ([mask // 255, grey], [grey, mask // 255]):
         assert mean_error(maps, [mask, mask], 2) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("axis", [1, 3])
+def test_the_probabilities_of_two_classes_are_refused_with_advice(axis):
+    levels, mask = sample()
+    with pytest.raises(InputError, match="pass only the object's"):
+        saliency.Meter().update(np.stack([1 - levels[None] / 255, levels[None] / 255], axis), mask[None])

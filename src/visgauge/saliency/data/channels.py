@@ -59,10 +59,14 @@ def channels_last(pixels: Array) -> Array:
         return pixels[0]
     if pixels.ndim == 2:
         return pixels
+    has_two_planes = pixels.ndim == 3 and len(pixels) == 2 and pixels.shape[2] not in CHANNEL_COUNTS
+    if has_two_planes or (pixels.shape[2:] == (2,) and pixels.dtype.kind == "f"):
+        raise InputError(
+            f"has shape {given}, but one image has shape (height, width). Of two classes' probabilities, pass only "
+            "the object's"
+        )
     if pixels.ndim != 3 or pixels.shape[2] not in CHANNEL_COUNTS:
         raise InputError(f"has shape {given}, but one image has shape (height, width)")
-    if pixels.shape[2] == 2 and pixels.dtype.kind == "f":
-        raise InputError(f"has shape {given}; of two classes' probabilities, pass only the object's")
     if pixels.shape[2] >= 3 and pixels.dtype in (np.uint8, np.uint16):
         # Most such files are grey and opaque, which whole planes show quickly.
         red, green, blue, *others = cv2.split(pixels)
