@@ -44,7 +44,10 @@ def test_results_stored_in_format_3_still_open_and_rescore(name, measure, value)
     """Never regenerate the files. The saliency result has groups and labels."""
     stored = Result.load(Path(__file__).parents[1] / "stored/3" / name)
     assert stored.scores()[measure] == value
-    assert subset(stored, stored.dataset().items).entry().values == pytest.approx(stored.entry().values, abs=1e-12)
+    again = subset(stored, stored.dataset().items).entry().values
+    for key, score in stored.entry().values.items():
+        # As the manual says, verification is rescored from bins.
+        assert again[key] == pytest.approx(score, abs=1e-4 if key[0].startswith("verification") else 1e-12)
     assert {"saliency": {"walk", "blurred"}, "hpatches": {"tough"}}[name] < {each for _, each in stored.entry().values}
 
 
