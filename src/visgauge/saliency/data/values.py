@@ -17,9 +17,7 @@ from visgauge.saliency.data.channels import (
     grey_mask,
     without_palette,
 )
-from visgauge.saliency.data.sizes import Shape
-from visgauge.saliency.data.sizes import fitted as fitted
-from visgauge.saliency.data.sizes import resized as resized
+from visgauge.saliency.data.sizes import Shape, fitted
 
 MASK_CUT = 128
 # Fewer label pixels than this share of the white ones are specks.
