@@ -57,6 +57,8 @@ def files_of(found):
 
 
 FLAT = [
+    (f"ECSSD/gt/{N}.png work/ours/{N}.png", "ECSSD/gt work", "ECSSD 3: ours"),
+    (f"ECSSD/gt/{N}.png work/PoolNet/{N}.png", "ECSSD/gt work", "ECSSD 3: PoolNet"),
     (f"D/gt/seg_{N}.png M/{N}.png", "D/gt M", "D 3: M"),
     (f"ECSSD/gt/{N}.png maps/[U2Net_DUTS|DSS]/{N}.png", "ECSSD/gt maps/*", "ECSSD 3: DSS U2Net_DUTS"),
     (f"ECSSD/gt/{N}.png DUTS-TR/ours/{N}.png", "ECSSD/gt DUTS-TR/ours", "ECSSD 3: ours"),

@@ -13,7 +13,11 @@ from visgauge.saliency.data.discovery.placing import Placed, gathered
 from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.words import is_collection, meaning
 
-_CHECKPOINT = re.compile(r"epoch|iter|step|seed|best|final|last|ckpt|checkpoint", re.IGNORECASE)
+# What the name of a method or of a checkpoint may have, and that of a dataset does not.
+_METHOD_WORDS = re.compile(
+    r"epoch|iter|step|seed|best|final|last|ckpt|checkpoint|baseline|model|net$|former$|^(ours?|mine|v\d+)(?![a-z])",
+    re.IGNORECASE,
+)
 _TRAINED_ON = re.compile(r".+[-_ ]duts([-_ ]?tr)?", re.IGNORECASE)
 
 
@@ -131,7 +135,7 @@ def _doubt(search: Search, placed: Placed, labelled: Sequence[Placed], indices: 
     # A lone subfolder may be a method, or a dataset that numbers its images as this one does.
     is_alone = len(search.tree[placed.path(level - 1)].folders) == 1
     was_predicted = any((folder / JOURNAL).exists() for folder in (placed.path(level), placed.folder))
-    if is_alone and not was_predicted and not _CHECKPOINT.search(placed.parts[level]):
+    if is_alone and not was_predicted and not _METHOD_WORDS.search(placed.parts[level]):
         return _method_or_dataset(placed, level, indices)
     return None
 
