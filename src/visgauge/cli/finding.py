@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 if TYPE_CHECKING:
-    from visgauge.saliency.data.found import Found
+    from visgauge.saliency.data.inventory import Found
 
 Average = Annotated[
     Literal["images", "groups", "videos"] | None,

@@ -18,7 +18,7 @@ from visgauge.saliency.blocks.annotations import average_annotation, thumbnail
 from visgauge.saliency.blocks.regions import means
 from visgauge.saliency.blocks.segments import PixelGraph
 from visgauge.saliency.data.finding import Aliases, Places, find
-from visgauge.saliency.data.found import FoundDataset
+from visgauge.saliency.data.inventory import FoundDataset
 from visgauge.saliency.data.layouts import read_mask
 from visgauge.saliency.data.sizes import is_on_its_side, resized
 from visgauge.saliency.measures.size_invariant import object_boxes, objects

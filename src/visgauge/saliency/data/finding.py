@@ -18,7 +18,7 @@ from visgauge.saliency.data.discovery.matching import datasets_named
 from visgauge.saliency.data.discovery.names import Aliases as Aliases
 from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.showing import shown_patterns
-from visgauge.saliency.data.found import Found, FoundDataset, FoundMethod, PhotoSet
+from visgauge.saliency.data.inventory import Found, FoundDataset, FoundMethod, PhotoSet
 from visgauge.saliency.data.layouts import KEYWORD_SOURCES, outside_headline
 
 AVERAGES = ("images", "groups", "videos")

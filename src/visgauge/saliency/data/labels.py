@@ -13,7 +13,7 @@ from visgauge._files.paths import PathLike, natural_order
 from visgauge._files.spreadsheets import Row, read_rows
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming, counted, some_of
-from visgauge.saliency.data.found import FoundDataset
+from visgauge.saliency.data.inventory import FoundDataset
 
 
 class Labels(NamedTuple):

@@ -11,7 +11,7 @@ from visgauge._files.paths import absolute, listing
 from visgauge._runtime.resuming import is_unchanged
 from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming
-from visgauge.saliency.data.found import PhotoSet
+from visgauge.saliency.data.inventory import PhotoSet
 from visgauge.saliency.prediction.own_models import OwnModel
 
 

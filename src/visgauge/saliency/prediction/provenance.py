@@ -9,7 +9,7 @@ from visgauge._files.journal import MAPS, Line, read_lines
 from visgauge._files.outputs import check_finished, file_digest
 from visgauge._files.paths import absolute
 from visgauge.errors import some_of
-from visgauge.saliency.data.found import FoundDataset
+from visgauge.saliency.data.inventory import FoundDataset
 
 # The keys of a journal line's details.
 EVIDENCE = "evidence"

@@ -18,7 +18,7 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError
 from visgauge.saliency.blocks.picture import Picture
 from visgauge.saliency.data.finding import Places, find_photo_sets
-from visgauge.saliency.data.found import PhotoSet
+from visgauge.saliency.data.inventory import PhotoSet
 from visgauge.saliency.models import MODELS
 from visgauge.saliency.prediction.loading import BuiltIn, GivenImages, GivenModel, Surroundings, load_models
 from visgauge.saliency.prediction.making import Models, fill_built_in, fill_own, tried_batch_size

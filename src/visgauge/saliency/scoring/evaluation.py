@@ -14,7 +14,7 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError, refuse_implausible, some_of
 from visgauge.results import Dataset, Entry, Result
 from visgauge.saliency.data.finding import Aliases, Places, find
-from visgauge.saliency.data.found import Found, FoundDataset, FoundMethod
+from visgauge.saliency.data.inventory import Found, FoundDataset, FoundMethod
 from visgauge.saliency.data.labels import read_labels
 from visgauge.saliency.data.layouts import read_mask
 from visgauge.saliency.prediction.provenance import Provenance, read_provenance

@@ -16,7 +16,7 @@ from visgauge.arrays import Array
 from visgauge.errors import counted
 from visgauge.saliency.counts import Counts
 from visgauge.saliency.data.discovery.words import Role, meaning
-from visgauge.saliency.data.found import FoundDataset
+from visgauge.saliency.data.inventory import FoundDataset
 from visgauge.saliency.data.values import Mask
 from visgauge.saliency.measures.absolute_error import mean_absolute_error
 from visgauge.saliency.measures.roc import area_under_curve

@@ -27,7 +27,7 @@ from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.sorting import sort_out
 from visgauge.saliency.data.discovery.walking import MOST_LEVELS, Layout, are_stray
 from visgauge.saliency.data.discovery.words import Role, meaning
-from visgauge.saliency.data.found import FoundMethod
+from visgauge.saliency.data.inventory import FoundMethod
 from visgauge.saliency.data.layouts import CUTS_OF_2015, MAPS_OF_2015, MASKS_OF_2015
 
 

@@ -18,7 +18,7 @@ from visgauge.saliency.data.discovery.pairing import Naming, common_suffix, says
 from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.walking import Layout, Owner, layouts, owner_of
 from visgauge.saliency.data.discovery.words import Role, meaning
-from visgauge.saliency.data.found import FoundDataset
+from visgauge.saliency.data.inventory import FoundDataset
 from visgauge.saliency.data.layouts import ANNOTATIONS
 
 

@@ -28,7 +28,7 @@ from visgauge.saliency.data.discovery.placing import Placed, gathered, place
 from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.walking import Layout, layouts, owner_of, walk
 from visgauge.saliency.data.discovery.words import Role, meaning
-from visgauge.saliency.data.found import PhotoSet
+from visgauge.saliency.data.inventory import PhotoSet
 from visgauge.saliency.data.layouts import ANNOTATIONS, SOURCE_PHOTO
 
 _FIELDS = ("dataset", "group", "image")
