@@ -294,10 +294,10 @@ def _cuts(pieces: Sequence[_Piece], name: str, fields: Fields) -> Iterator[Field
         if not name:
             yield fields
         return
-    (text, field) = pieces[0]
+    text, field = pieces[0]
     rest = pieces[1:]
     if field in fields:
-        text = text + fields[field]
+        text += fields[field]
         field = None
     if not name.startswith(text):
         return
