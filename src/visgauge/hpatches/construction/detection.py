@@ -76,7 +76,8 @@ def _hessian(level: Array, scale: float) -> Array:
 
 
 def _harris(level: Array, scale: float) -> Array:
-    across, down = _derivative(level, 1, 0, scale), _derivative(level, 0, 1, scale)
+    across = _derivative(level, 1, 0, scale)
+    down = _derivative(level, 0, 1, scale)
     first, second, mixed = (
         _blurred(product, 0, _HARRIS_INTEGRATION * scale) for product in (across * across, down * down, across * down)
     )
@@ -98,7 +99,8 @@ def _peaks(response: Array, threshold: float, by_scale: list[Array], reach: int)
     window = around(response, 1)
     finer, own, coarser = (values[rows, columns].astype(np.float64) for values in by_scale)
     is_kept = own > np.maximum(around(by_scale[0], reach), around(by_scale[2], reach)).max(axis=(0, 1))
-    across, down = np.diff(window[1], 2, axis=0)[0], np.diff(window[:, 1], 2, axis=0)[0]
+    across = np.diff(window[1], 2, axis=0)[0]
+    down = np.diff(window[:, 1], 2, axis=0)[0]
     mixed = (window[0, 0] + window[2, 2] - window[0, 2] - window[2, 0]) / 4
     # A ridge has no definite position along itself.
     ratio = _LARGEST_CURVATURE_RATIO

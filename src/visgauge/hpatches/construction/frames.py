@@ -118,7 +118,8 @@ def jittered(frames: Array, random: np.random.Generator) -> Array:
 
 
 def _frames(centres: Array, angles: Array, radii: Array) -> Array:
-    cosine, sine = np.cos(angles), np.sin(angles)
+    cosine = np.cos(angles)
+    sine = np.sin(angles)
     rotations = np.array([[cosine, -sine], [sine, cosine]]).transpose(2, 0, 1)
     return np.concatenate([rotations * radii[:, None], centres[:, :, None]], axis=2)
 

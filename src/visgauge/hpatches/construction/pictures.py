@@ -80,7 +80,8 @@ def draw_folder(
                 raise InputError(f"{sequences}: has no sequence named {name}")
             if not (folder / FRAMES).exists():
                 raise InputError(f"{folder}: has no {FRAMES}. Only `visgauge hpatches build` records the regions")
-            images, frames = found[name].read(), read_frames(folder)
+            images = found[name].read()
+            frames = read_frames(folder)
             with blaming(folder):
                 pictures["regions.png"] = draw_regions(images, frames, chosen)
         stacks = source.patches(name)

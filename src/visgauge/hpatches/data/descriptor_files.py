@@ -107,7 +107,8 @@ def _has_decimal_commas(cells: list[str]) -> bool:
     if len(cells) > 2 and re.fullmatch(r"\d+ +[-+]?\d+", cells[1]):
         return True
     # Commas between them leave whole parts and fractions in turn, and only fractions start with a 0 that pads.
-    wholes, fractions = cells[::2], cells[1::2]
+    wholes = cells[::2]
+    fractions = cells[1::2]
     return (
         _any_padded(fractions)
         and not _any_padded(wholes)

@@ -50,7 +50,10 @@ class _Sampler:
                 f"length and side must be at least 1 and intra from 0 to 1, not {length}, {side}, {intra}."
             )
         generator(seed)
-        self._length, self._seed, self._intra, self._epoch = length, seed, intra, 0
+        self._length = length
+        self._seed = seed
+        self._intra = intra
+        self._epoch = 0
         chosen = choose_several("level", levels, TARGET_STACKS).values()
         self._levels = [[STACKS.index(stack) for stack in (REFERENCE, *stacks)] for stacks in chosen]
         source = find_patches(patches)
@@ -83,11 +86,13 @@ class _Sampler:
         """Every scene point is as likely as any other. The spare random number is for choosing a label."""
         index = range(self._length)[operator.index(index)]
         point, level, first, second, kind, other, spare = generator(self._seed, self._epoch, index).random(7).tolist()
-        point, stacks = int(point * self._ends[-1]), self._levels[int(level * len(self._levels))]
+        point = int(point * self._ends[-1])
+        stacks = self._levels[int(level * len(self._levels))]
         sequence, patch = self._find(point)
         anchor = int(first * IMAGES)
         target = stacks[(anchor + 1 + int(second * (IMAGES - 1))) % IMAGES]
-        own, total = self._counts[sequence], self._ends[-1]
+        own = self._counts[sequence]
+        total = self._ends[-1]
         if own == total or (kind < self._intra and own > 1):
             negative = point - patch + (patch + 1 + int(other * (own - 1))) % own
         else:

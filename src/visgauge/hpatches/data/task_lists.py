@@ -102,7 +102,8 @@ class TaskLists:
         for half in np.split(rows, 2, axis=1) if name in LISTS["verification"] else [rows]:
             if (is_beyond := half[:, -1] >= patches.take(half[:, 0])).any():
                 row = is_beyond.argmax()
-                sequence, patch = half[row, 0], half[row, -1]
+                sequence = half[row, 0]
+                patch = half[row, -1]
                 raise InputError(
                     f"{source}: {self.sequences[sequence]} has {patches[sequence]} rows in ref, but row "
                     f"{row + 2} of {self.where(name)} asks for patch {patch} (counted from 0)"
@@ -205,7 +206,8 @@ def _path(folder: Path, name: str, split: Split) -> Path:
 
 def _read_list(folder: Path, split: Split, name: str) -> tuple[Array, bool]:
     """A list's rows, and whether the file differs from the official one of its name."""
-    path, columns = _path(folder, name, split), COLUMNS[name]
+    path = _path(folder, name, split)
+    columns = COLUMNS[name]
     with blaming(path):
         content = path.read_bytes()
         text = delimited.sniff(content)

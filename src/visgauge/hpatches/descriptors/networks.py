@@ -27,7 +27,8 @@ def on_patches(module: Any, device: str | None) -> Callable[[Array], Any]:
 
 def learned(name: str, weights: Path | None) -> Any:
     """One of kornia's networks, on the GPU if there is one, with kornia's own weights or those in a file."""
-    torch, features = optional("torch", "learned"), optional("kornia.feature", "learned")
+    torch = optional("torch", "learned")
+    features = optional("kornia.feature", "learned")
     network = getattr(features, LEARNED[name])
     if weights is None:
         try:

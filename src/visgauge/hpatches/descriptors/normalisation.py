@@ -72,7 +72,8 @@ class Moments(NamedTuple):
 
     def merged(self, other: Self) -> Self:
         """Chan's update, which does not cancel when the mean is far from the origin."""
-        rows, gap = self.rows + other.rows, other.mean - self.mean
+        rows = self.rows + other.rows
+        gap = other.mean - self.mean
         scatter = self.scatter + other.scatter + np.outer(gap, gap) * (self.rows * other.rows / rows)
         return type(self)(rows, self.mean + gap * (other.rows / rows), scatter)
 

@@ -193,7 +193,8 @@ def _start(
     descriptors: Shipped[list[Descriptor]], is_sent: list[bool], task: tuple[str, Any, Sequence[int]]
 ) -> list[Array]:
     """The rows of each descriptor that runs here, and the patches for each of the others."""
-    (where, stored, chosen), loaded = task, descriptors.value
+    where, stored, chosen = task
+    loaded = descriptors.value
     with blaming(where):
         patches = as_patches(stored)
         return [loaded[index].rows(patches) if is_sent[index] else patches for index in chosen]

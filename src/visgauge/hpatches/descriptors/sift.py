@@ -59,15 +59,18 @@ def rooted(rows: Array) -> Array:
 
 def opencv_sift(patches: Array) -> Array:
     """128 bytes: OpenCV's SIFT of one central keypoint of size 65 / 5.303, as in the official extraction script."""
-    extractor, keypoints = cv2.SIFT.create(), [cv2.KeyPoint(_SIDE / 2, _SIDE / 2, _SIDE / 5.303)]
+    extractor = cv2.SIFT.create()
+    keypoints = [cv2.KeyPoint(_SIDE / 2, _SIDE / 2, _SIDE / 5.303)]
     # Its window reaches past the patch, so patches cannot share an image.
     return np.concatenate([extractor.compute(patch, keypoints)[1] for patch in patches]).astype(np.uint8)
 
 
 @kernel((reads("uint8", 2), reads("float32", 2), reads("float32"), writes("uint8", 2)), reorder=True)
 def _describe(patches: Array, weights: Array, arctangent: Array, rows: Array) -> None:
-    across, down = np.zeros(_STRIDE, np.float32), np.zeros(_STRIDE, np.float32)
-    magnitudes, directions = np.zeros(_STRIDE, np.float32), np.zeros(_STRIDE, np.float32)
+    across = np.zeros(_STRIDE, np.float32)
+    down = np.zeros(_STRIDE, np.float32)
+    magnitudes = np.zeros(_STRIDE, np.float32)
+    directions = np.zeros(_STRIDE, np.float32)
     columns = np.empty(_CELLS * _BINS * _WIDE, np.float32)
     histograms = np.empty(_CELLS * _CELLS * _BINS, np.float32)
     for index in range(len(patches)):
@@ -86,7 +89,9 @@ def _gradients(patch: Array, across: Array, down: Array) -> None:
     for pixel in range(_AREA - 2 * _SIDE):
         down[pixel + _SIDE] = np.float32(patch[pixel + 2 * _SIDE]) - np.float32(patch[pixel])
     for step in range(_SIDE):
-        left, right, bottom = step * _SIDE, step * _SIDE + _SIDE - 1, _AREA - _SIDE + step
+        left = step * _SIDE
+        right = step * _SIDE + _SIDE - 1
+        bottom = _AREA - _SIDE + step
         across[left] = 2 * (np.int32(patch[left + 1]) - np.int32(patch[left]))
         across[right] = 2 * (np.int32(patch[right]) - np.int32(patch[right - 1]))
         down[step] = 2 * (np.int32(patch[step + _SIDE]) - np.int32(patch[step]))
@@ -115,11 +120,15 @@ def _pool_rows(magnitudes: Array, directions: Array, weights: Array, columns: Ar
     columns[:] = 0
     for row in range(_SIDE):
         cell = 0 if row <= _SECOND_CENTRE else 1 if row <= _THIRD_CENTRE else 2
-        upper, lower = weights[cell, row], weights[cell + 1, row]
-        start, target = np.uint64(row * _SIDE), np.uint64(cell * _BINS * _WIDE)
+        upper = weights[cell, row]
+        lower = weights[cell + 1, row]
+        start = np.uint64(row * _SIDE)
+        target = np.uint64(cell * _BINS * _WIDE)
         for column in range(np.uint64(_WIDE)):
-            magnitude, direction = magnitudes[start + column], directions[start + column]
-            above, below = magnitude * upper, magnitude * lower
+            magnitude = magnitudes[start + column]
+            direction = directions[start + column]
+            above = magnitude * upper
+            below = magnitude * lower
             for slot in range(_BINS):
                 # The bins are centred on 0, 1, 2, 3, then on both 4 and -4, then on -3, -2 and -1.
                 if slot == _BINS // 2:

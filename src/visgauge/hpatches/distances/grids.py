@@ -67,7 +67,8 @@ def on_grid(space: Space, rows: Array, bits: int) -> Grid:
 
 def _survey(space: Space, rows: Array, centre: Array) -> tuple[Array, Array]:
     """Each column's least and greatest value, and each row's squared distance from the centre."""
-    ranges, spreads = space.table[rows[[0, 0]]], np.empty(len(rows))
+    ranges = space.table[rows[[0, 0]]]
+    spreads = np.empty(len(rows))
     kernels.survey_rows(space.table, rows, centre, ranges, spreads)
     return ranges, spreads
 
@@ -76,7 +77,8 @@ def _rounded(space: Space, rows: Array, bits: int, origin: Array, factor: float)
     # Whole words, and one more for the term that is added to each of the row's distances.
     per_word = _WORD_BITS // bits
     values = np.zeros((len(rows), per_word * (math.ceil(len(origin) / per_word) + 1)), _TYPES[bits])
-    radii, sums = np.empty(len(rows)), np.empty((2, len(rows)), np.int32)
+    radii = np.empty(len(rows))
+    sums = np.empty((2, len(rows)), np.int32)
     kernels.round_rows(space.table, rows, origin, factor, space.distance == "l2", values, radii, sums)
     queries = candidates = values.view(np.int32)
     if space.distance == "l2":

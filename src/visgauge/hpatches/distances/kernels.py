@@ -26,10 +26,13 @@ def _prefetch(typing_context: Any, address: Any) -> Any:
     """Ask for a cache line without waiting for it. Any address is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        pointer = ir.IntType(8).as_pointer()
+        flag = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
         prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        for_reading, keep_close, is_data = flag(0), flag(3), flag(1)
+        for_reading = flag(0)
+        keep_close = flag(3)
+        is_data = flag(1)
         builder.call(prefetch, [builder.inttoptr(arguments[0], pointer), for_reading, keep_close, is_data])
 
     return types.void(types.intp), generate
@@ -46,8 +49,10 @@ def pair_distances(table: Array, firsts: Array, seconds: Array, squared: bool, o
         coming = np.intp(table.ctypes.data) + seconds[min(pair + _PAIRS_AHEAD, len(out) - 1)] * table.strides[0]
         for address in range(coming, coming + table.strides[0] + _CACHE_LINE - 1, _CACHE_LINE):
             _prefetch(address)
-        one, other = table[firsts[pair]], table[seconds[pair]]
-        whole, total = np.int32(0), 0.0
+        one = table[firsts[pair]]
+        other = table[seconds[pair]]
+        whole = np.int32(0)
+        total = 0.0
         # Four loops, since a condition inside one would keep it from using the best vector instructions.
         if table.itemsize == 1 and squared:
             for column in range(len(one)):
@@ -69,7 +74,8 @@ def pair_distances(table: Array, firsts: Array, seconds: Array, squared: bool, o
 @kernel((reads("uint64", 2), reads("int32"), reads("int32"), writes("float64")))
 def pair_hamming(table: Array, firsts: Array, seconds: Array, out: Array) -> None:
     for pair in range(len(out)):
-        one, other = table[firsts[pair]], table[seconds[pair]]
+        one = table[firsts[pair]]
+        other = table[seconds[pair]]
         total = np.uint64(0)
         for word in range(len(one)):
             total += _count_bits(one[word] ^ other[word])
@@ -82,9 +88,11 @@ def pair_hamming(table: Array, firsts: Array, seconds: Array, out: Array) -> Non
 )
 def survey_rows(table: Array, rows: Array, centre: Array, ranges: Array, spreads: Array) -> None:
     """Widen each column's range to hold some rows, and write their squared distances from the centre."""
-    lowest, highest = ranges[0], ranges[1]
+    lowest = ranges[0]
+    highest = ranges[1]
     for index in range(len(rows)):
-        values, squares = table[rows[index]], 0.0
+        values = table[rows[index]]
+        squares = 0.0
         for column in range(len(values)):
             value = values[column]
             lowest[column] = min(lowest[column], value)
@@ -112,7 +120,8 @@ def round_rows(
     `radii` gets the L2 or L1 length by which each row moved, and `sums` the sums of its new values and their squares.
     """
     for index in range(len(rows)):
-        values, rounded = table[rows[index]], out[index]
+        values = table[rows[index]]
+        rounded = out[index]
         moved_squares = moved = 0.0
         total = squares = np.int32(0)
         for column in range(len(values)):
@@ -161,4 +170,5 @@ def count_sorted(positives: Array, others: Array, counts: Array) -> None:
             up_to = under
             while up_to < len(others) and others[np.uint64(up_to)] == distance:
                 up_to += 1
-        counts[0, index], counts[1, index] = under, up_to
+        counts[0, index] = under
+        counts[1, index] = up_to

@@ -74,7 +74,8 @@ def _content(samples: Samples) -> Content:
 def _content_of_pair(first: Rows, second: Rows) -> Content:
     if first.width != second.width:
         return Content.UNCLEAR
-    rows, count = first.joined(second), len(first.values)
+    rows = first.joined(second)
+    count = len(first.values)
     try:
         space = rows.space("hamming")
     except InputError:
@@ -87,7 +88,8 @@ def _content_of_pair(first: Rows, second: Rows) -> Content:
     # For each match and column, whether each bit differs, from the lowest to the highest.
     differs = np.unpackbits(differences, axis=1, bitorder="little").reshape(len(differences), rows.width, -1)
     lowest, *_, highest = np.split(differs, _PARTS, axis=2)
-    low, high = np.count_nonzero(lowest), np.count_nonzero(highest)
+    low = np.count_nonzero(lowest)
+    high = np.count_nonzero(highest)
     if low > _NUMBERS_RATIO * high + _BY_CHANCE:
         return Content.NUMBERS
     if low <= _BITS_RATIO * high + _BY_CHANCE and low < _BITS_SHARE * lowest.size:

@@ -104,7 +104,8 @@ def checked_rows(values: Array) -> Rows:
         raise InputError(f"has shape {values.shape}, but descriptors have shape (patches, width)")
     values = values.reshape(len(values), -1)
     check_width(values.shape[1])
-    lowest, highest = float(values.min()), float(values.max())
+    lowest = float(values.min())
+    highest = float(values.max())
     if not -_LARGEST_VALUE <= lowest <= highest <= _LARGEST_VALUE:
         row, column = np.argwhere(~(np.abs(values.astype(np.float64)) <= _LARGEST_VALUE))[0]
         value = "NaN" if np.isnan(values[row, column]) else f"{values[row, column]:g}, which is too large"

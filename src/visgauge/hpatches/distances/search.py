@@ -34,13 +34,15 @@ class Search:
         `skipped` has a position for each query that it may not take. If none is left, the distance is infinite.
         """
         skipped = np.full(len(queries), -1, np.int32) if skipped is None else skipped.astype(np.int32)
-        nearest, distances = np.zeros(len(queries), np.int32), np.full(len(queries), np.inf)
+        nearest = np.zeros(len(queries), np.int32)
+        distances = np.full(len(queries), np.inf)
         room = len(queries) * max(_USUAL_DOUBTS, min(len(candidates), _CANDIDATES_AT_ONCE) // _PAIRS_PER_DOUBT)
         listed = np.empty((2, room + len(candidates)), np.int32)
         is_squared = self._space.distance == "l2"
         start = 0
         while start < len(queries):
-            grid, rest = self._grid(self._nearest_bits), queries[start:]
+            grid = self._grid(self._nearest_bits)
+            rest = queries[start:]
             # Both the nearest on the grid and the truly nearest may be off.
             margins = 2 * _errors(grid, rest, candidates)
             outliers = np.flatnonzero(grid.radii[candidates] == OFF_GRID).astype(np.int32)
@@ -65,7 +67,8 @@ class Search:
         """For each of a query's thresholds, count the candidates closer than it, and those no farther (last axis)."""
         # Thresholds lie among many candidates, too many of which a coarse grid would leave in doubt.
         grid = self._grid(_COARSE if self._space.is_whole else _FINE)
-        counts, each = np.zeros((*thresholds.shape, 2), np.int64), thresholds.shape[1]
+        counts = np.zeros((*thresholds.shape, 2), np.int64)
+        each = thresholds.shape[1]
         is_outlier = grid.radii[candidates] == OFF_GRID
         for outlier in candidates[is_outlier]:
             found = self._between(queries, np.full_like(queries, outlier))[:, None]

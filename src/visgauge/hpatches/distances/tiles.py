@@ -68,7 +68,8 @@ def _add_half_products(builder: Any, sums: Any, one: Any, other: Any) -> Any:
 
 def _gaps(builder: Any, kind: Any, one: Any, other: Any) -> tuple[Any, Any]:
     """The absolute differences of the values in some words, and the ones to multiply them by to sum them."""
-    one, other = builder.bitcast(one, kind), builder.bitcast(other, kind)
+    one = builder.bitcast(one, kind)
+    other = builder.bitcast(other, kind)
     is_less = builder.icmp_unsigned("<", one, other)
     gaps = builder.sub(builder.select(is_less, other, one), builder.select(is_less, one, other))
     return builder.bitcast(gaps, _WORDS), builder.bitcast(kind([1] * kind.count), _WORDS)
@@ -123,7 +124,9 @@ def _write_tile(builder: Any, add: Callable[..., Any], weight: int, arguments: A
         return [(candidate, query) for query in rows for candidate in candidates]
 
     last = builder.sub(words, index(1))
-    before, loop, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    before = builder.block
+    loop = builder.append_basic_block()
+    after = builder.append_basic_block()
     builder.branch(loop)
     builder.position_at_end(loop)
     word = builder.phi(index)
@@ -184,10 +187,12 @@ def _aligned(words: int) -> Array:
 @kernel((reads("int32", 2), reads("int32")))
 def in_panels(table: Array, rows: Array) -> Array:
     """Some rows as (panel, word, row). The last row fills up the last panel."""
-    count, words = (len(rows) + _PANEL - 1) // _PANEL, table.shape[1]
+    count = (len(rows) + _PANEL - 1) // _PANEL
+    words = table.shape[1]
     panels = _aligned(count * words * _PANEL).reshape(count, words, _PANEL)
     for index in range(count * _PANEL):
-        values, panel = table[rows[min(index, len(rows) - 1)]], panels[index // _PANEL]
+        values = table[rows[min(index, len(rows) - 1)]]
+        panel = panels[index // _PANEL]
         for word in range(words):
             panel[word, index % _PANEL] = values[word]
     return panels
@@ -201,7 +206,8 @@ def _empty_strip(panels: Array) -> Array:
 @helper
 def _fill(operation: int, table: Array, rows: Array, panels: Array, candidates: int, strip: Array) -> None:
     """The distances from the first rows, as many as the strip holds, to all the candidates."""
-    words, count = table.shape[1], min(len(rows), _STRIP)
+    words = table.shape[1]
+    count = min(len(rows), _STRIP)
     queries = np.empty((_STRIP, words), np.int32)
     for row in range(_STRIP):
         values = table[rows[min(row, count - 1)]]
@@ -256,13 +262,16 @@ def list_nearest(
     are always listed. A query's `skipped` candidate never is; -1 is none.
     It stops when `listed` might run over, and returns the number of queries that are done and of entries.
     """
-    strip, length = _empty_strip(panels), 0
+    strip = _empty_strip(panels)
+    length = 0
     for query in range(len(rows)):
         if length + candidates > listed.shape[1]:
             return query, length
         if query % _STRIP == 0:
             _fill(operation, table, rows[query:], panels, candidates, strip)
-        values, margin, earlier = strip[query % _STRIP], margins[query], length
+        values = strip[query % _STRIP]
+        margin = margins[query]
+        earlier = length
         for column in unknown:
             values[column] = FARTHEST
         if skipped[query] >= 0:
@@ -298,7 +307,9 @@ def count_below(
     Unless `is_exact`, those between the two are in doubt: they are not counted, but listed as (band, candidate).
     It stops when `listed` might run over, and returns the number of queries that are done and of entries.
     """
-    strip, length, each = _empty_strip(panels), 0, bands.shape[1]
+    strip = _empty_strip(panels)
+    length = 0
+    each = bands.shape[1]
     for query in range(len(rows)):
         if length + each * candidates > listed.shape[1]:
             return query, length
@@ -307,7 +318,8 @@ def count_below(
         values = strip[query % _STRIP]
         least = _least(values)
         for band in range(each):
-            low, high = bands[query, band, 0], bands[query, band, 1]
+            low = bands[query, band, 0]
+            high = bands[query, band, 1]
             if high < least:
                 continue
             below = tied = 0

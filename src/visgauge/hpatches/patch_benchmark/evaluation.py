@@ -219,7 +219,9 @@ def _notes_on(lists: TaskLists, tasks: Sequence[str]) -> list[str]:
 
 
 def _dataset(scorer: Scorer, tasks: Sequence[str], workers: Workers) -> Dataset:
-    lists, patches, pools = scorer.lists, scorer.patches, scorer.scope.pools
+    lists = scorer.lists
+    patches = scorer.patches
+    pools = scorer.scope.pools
     is_official = bool(lists.split.checksums) and not lists.altered
     label = f"HPatches split {lists.split.name}"
     counts = {"sequences": len(patches), "patches": int(patches.sum())}

@@ -57,7 +57,8 @@ class Table:
 
     def put(self, sequence: int, image: int, stack: str, rows: Rows) -> None:
         """Store one stack. Several threads may do so at once, until `complete` is called."""
-        (count, columns), patches = rows.values.shape, self.layout.patches[sequence]
+        count, columns = rows.values.shape
+        patches = self.layout.patches[sequence]
         where = partial(self.method.source.where, self._sequences[sequence])
         if columns != self.width:
             raise InputError(f"{where(stack)}: has {columns} columns, but {self._usual} has {self.width}")

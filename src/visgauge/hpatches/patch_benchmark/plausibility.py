@@ -21,11 +21,14 @@ def misread(table: Table) -> list[str]:
         return []
     rows = table.of_sequence(int(table.layout.patches.argmax()))
     other = "l2" if table.distance == "hamming" else "hamming"
-    is_right, would_be_right = _right_matches(rows, table.distance), _right_matches(rows, other)
-    gains, losses = (would_be_right & ~is_right).sum(), (is_right & ~would_be_right).sum()
+    is_right = _right_matches(rows, table.distance)
+    would_be_right = _right_matches(rows, other)
+    gains = (would_be_right & ~is_right).sum()
+    losses = (is_right & ~would_be_right).sum()
     if gains < max(_FEWEST_GAINS, _GAINS_PER_LOSS * losses):
         return []
-    name, kind = table.method.source.name, "packed bits" if other == "hamming" else "numbers, not packed bits"
+    name = table.method.source.name
+    kind = "packed bits" if other == "hamming" else "numbers, not packed bits"
     return [
         f"{name}: its rows seem to be {kind}. In one sequence, {is_right.mean():.0%} of the hard matches are right by "
         f"{table.distance}, and {would_be_right.mean():.0%} by {other}. Pass --distance {name}={other}."

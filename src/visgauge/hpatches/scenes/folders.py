@@ -82,7 +82,8 @@ def read_sequence(folder: PathLike) -> ImageSequence:
 
 def _sequence(folder: Path, notes: list[str]) -> SequenceFolder | None:
     """None if the folder has no homography. It may have any number of images, but no gap."""
-    name, files = absolute(folder).name, listing(folder).files
+    name = absolute(folder).name
+    files = listing(folder).files
     homographies = _numbered(folder, files, _HOMOGRAPHY)
     if not homographies:
         return None

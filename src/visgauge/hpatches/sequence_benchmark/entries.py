@@ -19,7 +19,8 @@ def entries_of(method: Method, records: Sequence[Sequence[Record]], options: Opt
     path = str(absolute(method.path)) if method.path else None
     for budget, own in zip(options.budgets, zip(*records, strict=True), strict=True):
         per_pair = {key: np.array([record[key] for record in own]) for key in own[0]}
-        errors, inliers = per_pair.pop("corner_errors"), per_pair.pop("inliers")
+        errors = per_pair.pop("corner_errors")
+        inliers = per_pair.pop("inliers")
         for index in [_best_threshold(errors, options)] if options.is_tuned else range(len(options.thresholds)):
             estimated = {"corner_error": errors[:, index, 0], "inliers": inliers[:, index].mean(axis=1)}
             if options.repeats > 1:

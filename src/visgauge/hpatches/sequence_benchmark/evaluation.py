@@ -220,7 +220,8 @@ def _pairs(method: Method, sequences: Sequence[SequenceFolder], options: Options
     stages: list[SequenceProtocol | Repeatability] = [options.protocol]
     if options.has_repeatability and options.protocol.repeatability:
         stages.append(options.protocol.repeatability)
-    resizes, selections = [stage.resize for stage in stages], [stage.keypoints for stage in stages]
+    resizes = [stage.resize for stage in stages]
+    selections = [stage.keypoints for stage in stages]
 
     def start(photo: Photo) -> Seen:
         seen = method.look_at(photo, resizes)

@@ -90,7 +90,8 @@ def area_under_accuracy(errors: Array, weights: Array, pixels: float) -> Array:
     Sun et al., "LoFTR", CVPR 2021.
     """
     is_under = errors < pixels
-    under, occurrences = errors[is_under], weights[:, is_under]
+    under = errors[is_under]
+    occurrences = weights[:, is_under]
     steps = (occurrences * (pixels - under)).sum(axis=1)
     # Each line adds a triangle to the steps. Their bases add up to the largest error.
     largest = np.where(occurrences > 0, under, 0).max(axis=1, initial=0)

@@ -34,7 +34,8 @@ class Matched(NamedTuple):
 
 def matched(pair: Pair, options: Options, distance: str | None, budget: int | None) -> Matched:
     protocol = options.protocol
-    matches, counts = pair.matches, (np.nan, np.nan)
+    matches = pair.matches
+    counts = (np.nan, np.nan)
     if matches is None:
         first, second = _selected(pair, 0, replace(protocol.keypoints, limit=budget))
         matches = mutual_neighbours(first, second, distance, options.ratio)
@@ -79,7 +80,8 @@ def _truth(pair: Pair, view: int = 0) -> Array:
 
 
 def _selected(pair: Pair, view: int, selection: Selection) -> tuple[Features, Features]:
-    first, second = pair.first.features[view], pair.second.features[view]
+    first = pair.first.features[view]
+    second = pair.second.features[view]
     if selection.shared_view:
         truth = _truth(pair, view)
         first = _shown(first, truth, pair.second.views[view].shape)
@@ -104,7 +106,8 @@ def _estimates(pair: Pair, options: Options, matches: Matches) -> tuple[Array, A
     inliers = errors.copy()
     if options.estimator is None:
         return errors, inliers
-    protocol, truth = options.protocol, _truth(pair)
+    protocol = options.protocol
+    truth = _truth(pair)
     height, width = pair.first.views[0].shape
     shape = (height + 1, width + 1) if protocol.far_corner == "edge" else (height, width)
     unit = min(pair.second.views[0].shape) / protocol.unit_side if protocol.unit_side else 1.0
@@ -114,7 +117,8 @@ def _estimates(pair: Pair, options: Options, matches: Matches) -> tuple[Array, A
         ordered = matches.only(generator(repeat).permutation(len(matches.firsts))) if repeat else matches
         for index, homography in enumerate(estimate(options.estimator, ordered, thresholds, protocol)):
             if homography is None:
-                errors[index, repeat], inliers[index, repeat] = np.inf, 0
+                errors[index, repeat] = np.inf
+                inliers[index, repeat] = 0
                 continue
             errors[index, repeat] = corner_error(homography, truth, shape) / unit
             inliers[index, repeat] = (misses(homography, matches.firsts, matches.seconds) <= thresholds[index]).sum()

@@ -43,7 +43,8 @@ def summarised(result: Result) -> Result:
 
 def scored(result: Result) -> Result:
     """Give each entry its scores, curves and counts, from its per-item arrays."""
-    dataset, measures = result.dataset(), _measures(result)
+    dataset = result.dataset()
+    measures = _measures(result)
     subsets = {"all": np.arange(len(dataset.items))}
     for change in CHANGES:
         if len(members := np.flatnonzero(dataset.per_item["change"] == change)):

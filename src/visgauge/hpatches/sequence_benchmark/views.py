@@ -124,7 +124,8 @@ def scaled_shape(shape: Shape, resize: Resize) -> Shape:
             scale = resize.short_side / short
             height, width = round(height * scale), round(width * scale)
         else:
-            height, width = height * resize.short_side // short, width * resize.short_side // short
+            height = height * resize.short_side // short
+            width = width * resize.short_side // short
     return max(height - height % resize.multiple, 1), max(width - width % resize.multiple, 1)
 
 

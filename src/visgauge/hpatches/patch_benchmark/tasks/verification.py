@@ -73,7 +73,8 @@ class Verification(Task[_Distances]):
         bins = kept["verification_bins"]
         coarse = np.add.reduceat(bins, np.arange(0, bins.shape[-1], _BINS_JOINED), axis=-1).astype(np.float32)
         fifth, others, *negative_lists = np.moveaxis(np.tensordot(weights, coarse, 1), 2, 0)
-        hits, positives = _through_middle(fifth).clip(min=0.5), fifth + others
+        hits = _through_middle(fifth).clip(min=0.5)
+        positives = fifth + others
         by_kind = []
         for negatives in filter(np.any, negative_lists):
             ahead = _through_middle(negatives)
@@ -131,7 +132,8 @@ def _sorted_distances(level: Space, lists: Sequence[tuple[Array, Array]]) -> lis
 def _score_exactly(protocol: Protocol, sequences: Sequence[Sequence[Array]]) -> tuple[dict[str, _Scored], Array]:
     """Score some sequences at one level, by kind of negative. Also give bin edges that suit their distances."""
     fifths, others, *negative_parts = zip(*sequences, strict=True)
-    fifth, positives = _merged(fifths), _merged(fifths + others)
+    fifth = _merged(fifths)
+    positives = _merged(fifths + others)
     scored = {
         kind: _score(protocol, rank_sorted(fifth, negatives), count_sorted(positives, negatives), len(negatives))
         for kind, negatives in zip(NEGATIVES, map(_merged, negative_parts), strict=True)
@@ -148,7 +150,9 @@ def _merged(parts: Sequence[Array]) -> Array:
 
 def _score(protocol: Protocol, fifth: Ranking, balanced: Sequence[Array] | Array, negatives: int) -> _Scored:
     """The imbalanced AP ranks the first fifth of the positives among all negatives; the balanced AUC, all of them."""
-    count, before, through = len(fifth.negatives_before), balanced[0], balanced[1]
+    count = len(fifth.negatives_before)
+    before = balanced[0]
+    through = balanced[1]
     ties = protocol.verification_ties
     precision = precision_sum(fifth, protocol.integration, ties)
     area = roc_area(before.sum(), through.sum(), np.array(len(before) * negatives), ties)

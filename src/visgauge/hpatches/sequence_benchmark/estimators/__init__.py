@@ -35,7 +35,8 @@ def libraries(estimator: str | None) -> dict[str, str]:
 
 def _opencv(matches: Matches, thresholds: Sequence[float], protocol: SequenceProtocol) -> Estimates:
     """What `cv2.findHomography` gives with `cv2.RANSAC`: its search, and then its own fit to the inliers."""
-    firsts, seconds = matches.firsts, matches.seconds
+    firsts = matches.firsts
+    seconds = matches.seconds
     if len(firsts) == SAMPLE:
         return [cv2.findHomography(firsts, seconds)[0]] * len(thresholds)
     inliers = consensus(firsts, seconds, np.array(thresholds), protocol.iterations, protocol.confidence)
@@ -44,7 +45,8 @@ def _opencv(matches: Matches, thresholds: Sequence[float], protocol: SequencePro
 
 def _magsac(matches: Matches, thresholds: Sequence[float], protocol: SequenceProtocol) -> Estimates:
     """OpenCV's MAGSAC++. Barath et al., CVPR 2020."""
-    points, limits = (matches.firsts, matches.seconds), (protocol.iterations, protocol.confidence)
+    points = (matches.firsts, matches.seconds)
+    limits = (protocol.iterations, protocol.confidence)
     return [cv2.findHomography(*points, cv2.USAC_MAGSAC, threshold, None, *limits)[0] for threshold in thresholds]
 
 

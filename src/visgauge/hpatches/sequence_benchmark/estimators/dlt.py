@@ -14,7 +14,8 @@ def weighted_dlt(firsts: Array, seconds: Array, weights: Array) -> Array | None:
     That is one step of inverse iteration towards the least eigenvector, and what kornia's `find_homography_dlt`
     computes for glue-factory. Matches that determine no homography give None. Hartley and Zisserman, section 4.4.
     """
-    before, after = _normalising(firsts, weights), _normalising(seconds, weights)
+    before = _normalising(firsts, weights)
+    after = _normalising(seconds, weights)
     if before is None or after is None:
         return None
     sources = np.column_stack([project(before, firsts), np.ones(len(firsts))])

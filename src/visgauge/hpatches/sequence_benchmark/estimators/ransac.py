@@ -59,7 +59,8 @@ def _draw(state: np.uint64, count: int, sample: Array) -> np.uint64:
 @helper
 def _areas(points: Array, row: int, sample: Array) -> tuple[float, float, float, float]:
     """In one image, twice the signed area of the triangle that is left when each point of the sample is left out."""
-    x, y = np.float64(points[row, sample[3]]), np.float64(points[row + 1, sample[3]])
+    x = np.float64(points[row, sample[3]])
+    y = np.float64(points[row + 1, sample[3]])
     x0, y0 = points[row, sample[0]] - x, points[row + 1, sample[0]] - y
     x1, y1 = points[row, sample[1]] - x, points[row + 1, sample[1]] - y
     x2, y2 = points[row, sample[2]] - x, points[row + 1, sample[2]] - y
@@ -71,9 +72,11 @@ def _is_in_line(points: Array, row: int, sample: Array) -> bool:
     """Whether, in one image, the sample's last point is in line with two of the others."""
     x, y = points[row, sample[3]], points[row + 1, sample[3]]
     for one in range(3):
-        x1, y1 = np.float64(points[row, sample[one]] - x), np.float64(points[row + 1, sample[one]] - y)
+        x1 = np.float64(points[row, sample[one]] - x)
+        y1 = np.float64(points[row + 1, sample[one]] - y)
         for two in range(one):
-            x2, y2 = np.float64(points[row, sample[two]] - x), np.float64(points[row + 1, sample[two]] - y)
+            x2 = np.float64(points[row, sample[two]] - x)
+            y2 = np.float64(points[row + 1, sample[two]] - y)
             if abs(x2 * y1 - y2 * x1) <= _FLOAT32_EPSILON * (abs(x1) + abs(y1) + abs(x2) + abs(y2)):
                 return True
     return False
@@ -82,7 +85,8 @@ def _is_in_line(points: Array, row: int, sample: Array) -> bool:
 @helper
 def _is_usable(points: Array, sample: Array) -> bool:
     """A view of a plane mirrors all of a sample's triangles or none."""
-    before, after = _areas(points, 0, sample), _areas(points, 2, sample)
+    before = _areas(points, 0, sample)
+    after = _areas(points, 2, sample)
     mirrored = 0
     for triangle in range(SAMPLE):
         mirrored += before[triangle] * after[triangle] < 0
@@ -98,10 +102,12 @@ def _solve(points: Array, sample: Array, sums: Array, homography: Array) -> None
     It is the sum, over the first three, of the point in the second image times the line through the other two in the
     first. Each term is weighted by a ratio of areas, which makes the fourth match fit too.
     """
-    before, after = _areas(points, 0, sample), _areas(points, 2, sample)
+    before = _areas(points, 0, sample)
+    after = _areas(points, 2, sample)
     sums[:] = 0
     for own in range(3):
-        one, two = sample[(own + 1) % 3], sample[(own + 2) % 3]
+        one = sample[(own + 1) % 3]
+        two = sample[(own + 2) % 3]
         x1, y1 = np.float64(points[0, one]), np.float64(points[1, one])
         x2, y2 = np.float64(points[0, two]), np.float64(points[1, two])
         line = (y1 - y2, x2 - x1, x1 * y2 - x2 * y1)

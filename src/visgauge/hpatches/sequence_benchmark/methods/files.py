@@ -14,7 +14,8 @@ from visgauge.hpatches.sequence_benchmark.methods import hdf5
 from visgauge.hpatches.sequence_benchmark.methods.points import KNOWN_KEYS
 from visgauge.hpatches.sequence_benchmark.views import Photo
 
-_KEYNET_POINTS, _KEYNET_DESCRIPTORS = ".kpt.npy", ".dsc.npy"
+_KEYNET_POINTS = ".kpt.npy"
+_KEYNET_DESCRIPTORS = ".dsc.npy"
 # Key.Net's files carry no method's name, and these find them.
 _KEYNET_NAMES = ("keynet", "key.net", "kpt")
 # Its points are x, y, scale and score.

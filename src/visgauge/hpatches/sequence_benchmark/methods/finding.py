@@ -58,7 +58,8 @@ def _roots(given: GivenFolders) -> dict[str, Path]:
         return {str(name): Path(folder) for name, folder in given.items()}
     roots: dict[str, Path] = {}
     for each in [given] if isinstance(given, str | os.PathLike) else given or ():
-        name, folder = "", os.fspath(each)
+        name = ""
+        folder = os.fspath(each)
         if "=" in folder and not os.path.exists(folder):
             name, _, folder = folder.partition("=")
         if roots.setdefault(name, Path(folder)) != Path(folder):
@@ -115,7 +116,8 @@ def _matcher(given: Any, photos: list[Photo], root: Path | None) -> Method:
     for suffix in hdf5.SUFFIXES:
         if (start := text.lower().find(f"{suffix}+")) >= 0:
             cut = start + len(suffix)
-            features, path = _existing(text[:cut], root), _existing(text[cut + 1 :], root)
+            features = _existing(text[:cut], root)
+            path = _existing(text[cut + 1 :], root)
             read = partial(hdf5.read_indexed_matches, features, path)
             return Method(path.stem, "stored", read, is_matcher=True, path=path)
     path = _existing(text, root)
@@ -135,7 +137,8 @@ def _in_files(
     label = name
     paths = files.find_files(photos, name, root)
     if not any(paths.values()) and (folder := Path(root or "", text)).is_dir():
-        root, label = folder, absolute(folder).name
+        root = folder
+        label = absolute(folder).name
         name = files.only_name(photos[0], root)
         paths = files.find_files(photos, name, root)
     if missing := [photo for photo in photos if paths[photo.path] is None]:

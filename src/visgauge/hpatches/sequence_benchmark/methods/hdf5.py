@@ -42,7 +42,8 @@ def has_columns(path: Path, photos: Sequence[Photo]) -> bool | None:
             group = file[_first_key(file, _image_keys(photo), _FOR_MATCHES)]
             if "descriptors" not in group:
                 raise InputError(f"{group.name} holds no descriptors. {_FOR_MATCHES}")
-            shape, count = group["descriptors"].shape, len(group["keypoints"])
+            shape = group["descriptors"].shape
+            count = len(group["keypoints"])
             if len(shape) == 2 and shape.count(count) == 1 and 0 not in shape:
                 return shape[1] == count
     return None
@@ -82,7 +83,8 @@ def read_matches(path: Path, first: Photo, second: Photo) -> Matches:
     """From a file that holds the points too: glue-factory's predictions, or the matches of hloc's dense matchers."""
     with opened(path) as file:
         if is_glue_factory := _has_image(file, second):
-            key, is_reversed = _first_key(file, _image_keys(second)), False
+            key = _first_key(file, _image_keys(second))
+            is_reversed = False
         else:
             key, is_reversed = _pair_key(file, first, second)
         stored = _arrays(file[key])

@@ -83,9 +83,11 @@ class Method:
         """Add a matcher's matches."""
         if not self.is_matcher:
             return Pair(first, second)
-        own, other = first.views[0], second.views[0]
+        own = first.views[0]
+        other = second.views[0]
         if self.kind == "stored":
-            given, seconds = self.source(own.photo, other.photo), np.nan
+            given = self.source(own.photo, other.photo)
+            seconds = np.nan
             matches = given._replace(firsts=own.placed(given.firsts), seconds=other.placed(given.seconds))
             if own.resize.cover:
                 matches = matches.only(own.escapes_crop(matches.firsts) & other.escapes_crop(matches.seconds))

@@ -87,7 +87,8 @@ def as_matches(given: Any, origin: str) -> Matches:
     """From (keypoints0, keypoints1[, scores]), or a mapping with those names and perhaps the indices of matches."""
     with blaming(origin):
         keypoints0, keypoints1, scores = _parts(given, _MATCH_KEYS)
-        firsts, seconds = as_points(keypoints0, "keypoints0"), as_points(keypoints1, "keypoints1")
+        firsts = as_points(keypoints0, "keypoints0")
+        seconds = as_points(keypoints1, "keypoints1")
         if isinstance(given, Mapping) and (key := _first_of(_INDEX_KEYS, given)):
             return _indexed(firsts, seconds, given, key, origin)
         if len(firsts) != len(seconds):
@@ -187,7 +188,8 @@ def _first_of(names: Sequence[str], given: Mapping[str, Any]) -> str | None:
 
 
 def _parts(given: Any, keys: Sequence[tuple[str, ...]]) -> list[Any]:
-    first, second = keys[0][0], keys[1][0]
+    first = keys[0][0]
+    second = keys[1][0]
     if isinstance(given, Mapping) and first in given and second in given:
         return [given.get(_first_of(names, given)) for names in keys]
     if isinstance(given, tuple | list) and len(given) in (2, 3):

@@ -79,7 +79,8 @@ def weigh(pair: Pair, matches: Matches, errors: Array) -> Evidence:
 
     firsts, seconds = _likeliest(matches)
     if is_scaled:
-        firsts, seconds = pair.first.views[0].original(firsts), pair.second.views[0].original(seconds)
+        firsts = pair.first.views[0].original(firsts)
+        seconds = pair.second.views[0].original(seconds)
     truth = evidence.truth
     readings = {
         Verdict.SWAPPED: with_axes_swapped(truth),

@@ -113,7 +113,8 @@ def _scales_under(rule: Rule, pairs: Sequence[Evidence], needed: float) -> Array
     if change_of(scales) <= (_SLIGHT_SCALE if offset.any() else SAME_SCALE):
         return None
     # A scaling can mimic a shift, so the points must also end far nearer to the new image's edge than to the old one's.
-    from_new, from_old = change_of((farthest / target).max()), change_of(farthest / first)
+    from_new = change_of((farthest / target).max())
+    from_old = change_of(farthest / first)
     return scales if from_old > 2 * from_new else None
 
 
