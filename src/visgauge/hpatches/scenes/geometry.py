@@ -20,6 +20,8 @@ _FEWEST_TILES = 8
 # A homography that was made by hand may be off by this share of the longer side.
 _ROUGHNESS = 0.015
 _MATCHED_SIDE = 512
+# In grey levels.
+_ROUNDING = 1e-6
 _CHANGED = "were the images resized, cropped, rotated or renumbered after it was made? Use the original ones."
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
@@ -82,7 +84,7 @@ def likeness(first: Pyramid, second: Pyramid, homography: Array) -> float:
     kept = np.argsort(-contrasts, kind="stable")[: max(len(own) // 2, _FEWEST_TILES)]
     other = _centred(second.patches(frames[kept], homography, _TILE_SAMPLES))
     lengths = contrasts[kept] * np.linalg.norm(other, axis=1)
-    return float(np.mean(np.vecdot(own[kept], other) / lengths.clip(min=1e-9)))
+    return float(np.mean(np.vecdot(own[kept], other) / lengths.clip(min=_ROUNDING)))
 
 
 def _centred(tiles: Array) -> Array:
@@ -91,7 +93,7 @@ def _centred(tiles: Array) -> Array:
     planes = np.linalg.qr(np.column_stack([np.ones(rows.shape[1]), *np.indices(tiles.shape[1:]).reshape(2, -1)])).Q
     centred = rows - rows @ planes @ planes.T
     # Rounding is all that is left of a blank tile.
-    return np.where(np.abs(centred) < 1e-6, 0, centred)
+    return np.where(np.abs(centred) < _ROUNDING, 0, centred)
 
 
 def _are_far_apart(estimate: Array, homography: Array, first: Array, second: Array) -> bool:

@@ -42,7 +42,8 @@ class ImageSequence:
         for number, homography in enumerate(self.homographies, 2):
             with blaming(f"the homography to image {number}"):
                 homographies.append(as_homography(homography))
-        vars(self).update(images=images, homographies=homographies)
+        object.__setattr__(self, "images", images)
+        object.__setattr__(self, "homographies", homographies)
 
     def files(self) -> dict[str, bytes]:
         """The sequence in the HPatches layout."""

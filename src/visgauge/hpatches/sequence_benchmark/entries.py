@@ -1,13 +1,13 @@
 """A method's rows in a result: one for each keypoint budget and threshold, with all that tells them apart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from visgauge._files.paths import absolute
 from visgauge.arrays import Array
-from visgauge.hpatches.sequence_benchmark.measures import each_measure
-from visgauge.hpatches.sequence_benchmark.methods.method import Method
+from visgauge.hpatches.sequence_benchmark.measures import Measure, each_measure
+from visgauge.hpatches.sequence_benchmark.methods.running import Method
 from visgauge.hpatches.sequence_benchmark.options import Options
 from visgauge.hpatches.sequence_benchmark.pairs import Record
 from visgauge.hpatches.sequence_benchmark.summary import TUNED
@@ -21,7 +21,8 @@ def entries_of(method: Method, records: Sequence[Sequence[Record]], options: Opt
         per_pair = {key: np.array([record[key] for record in own]) for key in own[0]}
         errors = per_pair.pop("corner_errors")
         inliers = per_pair.pop("inliers")
-        for index in [_best_threshold(errors, options)] if options.is_tuned else range(len(options.thresholds)):
+        shown = [_best_threshold(errors, options)] if options.is_tuned else range(len(options.thresholds))
+        for index in shown:
             estimated = {"corner_error": errors[:, index, 0], "inliers": inliers[:, index].mean(axis=1)}
             if options.repeats > 1:
                 estimated["repeated_corner_errors"] = errors[:, index]
@@ -57,14 +58,17 @@ def _best_threshold(errors: Array, options: Options) -> int:
 
     The protocol's own measures decide if it has any, so that showing others does not change the choice.
     """
-    listed = options.protocol.measures, options.measures
-    own, shown = ([each for each in each_measure(measures) if each.family.needs_estimate] for measures in listed)
+    deciding = _homography_measures(options.protocol.measures) or _homography_measures(options.measures)
     once = np.ones((1, len(errors)))
     merits = [
-        np.mean([each.of_repeats({"repeated_corner_errors": errors[:, index]}, once) for each in own or shown])
+        np.mean([each.of_repeats({"repeated_corner_errors": errors[:, index]}, once) for each in deciding])
         for index in range(len(options.thresholds))
     ]
     return int(np.argmax(merits))
+
+
+def _homography_measures(thresholds: Mapping[str, Sequence[float]]) -> list[Measure]:
+    return [each for each in each_measure(thresholds) if each.family.needs_estimate]
 
 
 def _details(method: Method, options: Options, budget: int | None, threshold: float) -> dict[str, str]:

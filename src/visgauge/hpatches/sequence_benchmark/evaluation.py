@@ -1,29 +1,28 @@
 """Scoring features and matchers on a folder of sequences."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from visgauge._files.paths import PathLike, absolute
+from visgauge._files.paths import PathLike
 from visgauge._runtime.workers import Workers, parallel
 from visgauge.errors import InputError, counted, refuse_implausible
-from visgauge.hpatches.data.layouts import TARGETS
-from visgauge.hpatches.data.splits import OFFICIAL_SPLITS
 from visgauge.hpatches.distances.choices import GivenDistances
 from visgauge.hpatches.scenes.folders import SequenceFolder, find_sequences
 from visgauge.hpatches.sequence_benchmark import estimators, pairs, summary
+from visgauge.hpatches.sequence_benchmark.dataset import find_dataset, pair_name
 from visgauge.hpatches.sequence_benchmark.entries import entries_of, row_name, time_per_call
 from visgauge.hpatches.sequence_benchmark.measures import each_measure
 from visgauge.hpatches.sequence_benchmark.methods.finding import GivenFolders, GivenMethods, find_methods
-from visgauge.hpatches.sequence_benchmark.methods.method import Method, Pair, Seen
+from visgauge.hpatches.sequence_benchmark.methods.running import Method, Pair, Seen
 from visgauge.hpatches.sequence_benchmark.options import Numbers, Options, choose_options
 from visgauge.hpatches.sequence_benchmark.plausibility.evidence import Evidence, weigh
 from visgauge.hpatches.sequence_benchmark.plausibility.inspection import Inspection
 from visgauge.hpatches.sequence_benchmark.protocols import Repeatability, SequenceProtocol
 from visgauge.hpatches.sequence_benchmark.views import Photo
-from visgauge.results import AS_IS, Dataset, Entry, Heading, MatchedPair, Result, fingerprint, versions
+from visgauge.results import AS_IS, Entry, Heading, MatchedPair, Result, versions
 
 
 def evaluate_sequences(
@@ -92,7 +91,7 @@ def evaluate_sequences(
     )
     libraries = estimators.libraries(options.estimator)
     notes: list[str] = []
-    used, dataset = _dataset(Path(sequences), options.protocol, notes)
+    used, dataset = find_dataset(Path(sequences), options.protocol, notes)
     methods = find_methods(features, matches, used, stored_in, distance)
     _check_for_matchers(methods, max_keypoints, ratio)
 
@@ -110,33 +109,21 @@ def evaluate_sequences(
             if method.kind == "built-in":
                 notes.append(f"{method.name} took {time_per_call(method, entries[-1].per_item['seconds'])}.")
 
-    settings = options.protocol.settings()
-    settings["measures"] = {name: list(thresholds) for name, thresholds in options.measures.items()}
-    settings["per_pair"] = per_pair
-    if as_is:
-        settings[AS_IS] = True
     shown = each_measure(options.measures, repeatability=options.has_repeatability)
-    headings = {measure.key: Heading(measure.label) for measure in shown}
-    datasets = {dataset.name: dataset}
     result = summary.scored(
         Result(
-            summary.BENCHMARK,
-            options.name,
-            settings,
-            "pair",
-            headings,
-            datasets,
-            entries,
-            notes,
-            versions() | libraries,
+            benchmark=summary.BENCHMARK,
+            protocol=options.name,
+            settings=_settings(options, per_pair=per_pair, as_is=as_is),
+            item_name="pair",
+            measures={measure.key: Heading(measure.label) for measure in shown},
+            datasets={dataset.name: dataset},
+            entries=entries,
+            notes=notes,
+            versions=versions() | libraries,
         )
     )
-    for entry in result.entries:
-        if failed := max(entry.counts.values()):
-            notes.append(
-                f"{entry.method}: no matches or no homography on {counted(failed, 'pair')}, scored as failures."
-            )
-    return result
+    return replace(result, notes=[*notes, *_notes_on_failures(result)])
 
 
 def match_pair(
@@ -185,8 +172,23 @@ def match_pair(
         for budget in options.budgets:
             kept, errors, _ = pairs.matched(pair, options, method.distance, budget)
             name = row_name(method, options, budget, options.usual_threshold)
-            shown.append(MatchedPair(name, _pair_name(found.name, image), images, (kept.firsts, kept.seconds), errors))
+            shown.append(MatchedPair(name, pair_name(found.name, image), images, (kept.firsts, kept.seconds), errors))
     return shown
+
+
+def _settings(options: Options, *, per_pair: bool, as_is: bool) -> dict[str, Any]:
+    settings = options.protocol.settings()
+    settings["measures"] = {name: list(thresholds) for name, thresholds in options.measures.items()}
+    settings["per_pair"] = per_pair
+    if as_is:
+        settings[AS_IS] = True
+    return settings
+
+
+def _notes_on_failures(result: Result) -> Iterator[str]:
+    for entry in result.entries:
+        if failed := max(entry.counts.values()):
+            yield f"{entry.method}: no matches or no homography on {counted(failed, 'pair')}, scored as failures."
 
 
 def _check_for_matchers(methods: Sequence[Method], max_keypoints: Numbers | None, ratio: float | None) -> None:
@@ -235,48 +237,3 @@ def _pairs(method: Method, sequences: Sequence[SequenceFolder], options: Options
         first = next(images)
         for second in islice(images, len(sequence.homographies)):
             yield method.pair(first, second)
-
-
-def _pair_name(sequence: str, image: int) -> str:
-    return f"{sequence} 1-{image}"
-
-
-def _dataset(path: Path, protocol: SequenceProtocol, notes: list[str]) -> tuple[list[SequenceFolder], Dataset]:
-    """The sequences that the protocol scores, and their description."""
-    found = find_sequences(path, notes)
-    used = [each for each in found if each.name not in protocol.left_out]
-    left_out = [each.name for each in found if each.name in protocol.left_out]
-    if not used:
-        raise InputError(f"{path}: the {protocol.name} protocol leaves out {', '.join(left_out)}")
-    names = [each.name for each in used]
-    notes.append(f"Used {counted(len(names), 'sequence')}: {', '.join(names)}.")
-    if left_out:
-        notes.append(f"Left out by the protocol: {', '.join(left_out)}.")
-    expected = set(OFFICIAL_SPLITS["full"].test) - set(protocol.left_out)
-    is_official = set(names) == expected and all(len(each.homographies) == TARGETS for each in used)
-    label = counted(len(names), "HPatches sequence")
-    if not is_official:
-        label = f"{counted(len(names), 'sequence')} (not the official set)"
-        notes.append(
-            f"These are not the protocol's {len(expected)} sequences, so do not compare with published scores."
-        )
-
-    targets = [(each, image) for each in used for image in range(2, len(each.images) + 1)]
-    per_item = summary.described_pairs([each.name for each, _ in targets], [image for _, image in targets])
-    per_item["files"] = np.array(
-        [[str(absolute(each.images[0])), str(absolute(each.images[image - 1]))] for each, image in targets]
-    )
-    homographies = np.array([homography for each in used for homography in each.homographies])
-    if all(len(each.homographies) == TARGETS for each in used):
-        # The shape is a part of the fingerprint, which must stay that of stored results.
-        homographies = homographies.reshape(len(used), TARGETS, 3, 3)
-    return used, Dataset(
-        name=absolute(path).name,
-        label=label,
-        path=str(absolute(path)),
-        fingerprint=fingerprint(names, homographies),
-        items=[_pair_name(each.name, image) for each, image in targets],
-        counts={"sequences": len(names), "pairs": len(targets), "left_out": len(left_out)},
-        details={"official": is_official},
-        per_item=per_item,
-    )

@@ -19,7 +19,8 @@ from visgauge.hpatches.sequence_benchmark.protocols import (
 SWEEP = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0)
 _MOST_REPEATS = 1000
 # For a protocol that has no estimator of its own, once one is asked for.
-_DEFAULT_THRESHOLDS = {"opencv": 3.0}
+_DEFAULT_ESTIMATOR = "opencv"
+_DEFAULT_THRESHOLDS = {_DEFAULT_ESTIMATOR: 3.0}
 _HOMOGRAPHY_MEASURES: dict[str, tuple[float, ...]] = {"homography_accuracy": (1, 3, 5), "homography_auc": (3, 5, 10)}
 
 Numbers = float | str | Iterable[float | str]
@@ -73,11 +74,13 @@ def choose_options(
     if repeats > _MOST_REPEATS:
         raise InputError(f"The limit is {_MOST_REPEATS:,} repeats, not {repeats:,}.")
 
-    asks_for_estimate = estimator is not None or threshold is not None or repeats > 1
+    needs_threshold = threshold is not None or repeats > 1
+    asks_for_estimate = estimator is not None or needs_threshold
     families, has_repeatability = _measures(chosen, measures, asks_for_estimate)
     if _needs_estimate(families) or (measures is None and chosen.estimator):
-        estimator = estimator or next(iter(chosen.thresholds or _DEFAULT_THRESHOLDS))
-        if not choose("estimator", estimator, ESTIMATORS) and (threshold is not None or repeats > 1):
+        estimator = estimator or chosen.estimator or _DEFAULT_ESTIMATOR
+        has_threshold = choose("estimator", estimator, ESTIMATORS)
+        if needs_threshold and not has_threshold:
             raise InputError(f"The estimator {estimator} fits all matches, so it takes no threshold and no repeats.")
     elif asks_for_estimate:
         raise InputError("An estimator, a threshold or repeats need a homography measure, such as homography_auc@3.")
@@ -133,7 +136,9 @@ def _each(given: Numbers | None) -> list[float | str]:
         return []
     if isinstance(given, str):
         return [*listed(given)] or [given]
-    return [number for each in given for number in _each(each)] if isinstance(given, Iterable) else [given]
+    if isinstance(given, Iterable):
+        return [number for each in given for number in _each(each)]
+    return [given]
 
 
 def _number(given: float | str, kind: type[int | float]) -> Any:
@@ -145,10 +150,12 @@ def _number(given: float | str, kind: type[int | float]) -> Any:
 
 
 def _budget(given: float | str) -> int:
-    check_count("The number of keypoints", count := _number(given, int))
+    count = _number(given, int)
+    check_count("The number of keypoints", count)
     return int(count)
 
 
 def _threshold(given: float | str) -> float:
-    check_pixels('Unless it is "best" alone, the threshold', pixels := _number(given, float))
+    pixels = _number(given, float)
+    check_pixels('Unless it is "best" alone, the threshold', pixels)
     return float(pixels)

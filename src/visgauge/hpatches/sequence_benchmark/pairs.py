@@ -12,8 +12,8 @@ from visgauge.hpatches.scenes.homographies import corner_error, misses, project
 from visgauge.hpatches.sequence_benchmark.estimators import estimate
 from visgauge.hpatches.sequence_benchmark.measures import PIXELS, at
 from visgauge.hpatches.sequence_benchmark.methods.matching import mutual_neighbours
-from visgauge.hpatches.sequence_benchmark.methods.method import Pair
 from visgauge.hpatches.sequence_benchmark.methods.points import Features, Matches, strongest
+from visgauge.hpatches.sequence_benchmark.methods.running import Pair
 from visgauge.hpatches.sequence_benchmark.options import Options
 from visgauge.hpatches.sequence_benchmark.protocols import Repeatability, Selection
 from visgauge.hpatches.sequence_benchmark.views import true_homography
@@ -114,7 +114,9 @@ def _estimates(pair: Pair, options: Options, matches: Matches) -> tuple[Array, A
     thresholds = [unit * threshold for threshold in options.thresholds]
     for repeat in range(options.repeats):
         # The first order is the protocol's own. No other depends on which pairs or methods are scored beside this.
-        ordered = matches.only(generator(repeat).permutation(len(matches.firsts))) if repeat else matches
+        ordered = matches
+        if repeat > 0:
+            ordered = matches.only(generator(repeat).permutation(len(matches.firsts)))
         for index, homography in enumerate(estimate(options.estimator, ordered, thresholds, protocol)):
             if homography is None:
                 errors[index, repeat] = np.inf
@@ -131,13 +133,14 @@ def _sample(pair: Pair, found: Matched) -> tuple[Array, Array]:
     """Evenly spaced matches, as rows of x and y in each original image, and their errors. NaN fills the rest."""
     count = min(len(found.errors), _SAMPLED_MATCHES)
     chosen = np.arange(count) * len(found.errors) // max(count, 1)
-    sample = np.full((_SAMPLED_MATCHES, 5), np.nan)
-    sample[:count, :2] = pair.first.views[0].original(found.matches.firsts[chosen])
-    sample[:count, 2:4] = pair.second.views[0].original(found.matches.seconds[chosen])
-    sample[:count, 4] = found.errors[chosen]
+    firsts = pair.first.views[0].original(found.matches.firsts[chosen])
+    seconds = pair.second.views[0].original(found.matches.seconds[chosen])
+    points = np.full((_SAMPLED_MATCHES, 4), np.nan, np.float32)
+    errors = np.full(_SAMPLED_MATCHES, np.nan, np.float32)
     with np.errstate(over="ignore"):
-        narrow = sample.astype(np.float32)
-    return narrow[:, :4], narrow[:, 4]
+        points[:count] = np.hstack([firsts, seconds])
+        errors[:count] = found.errors[chosen]
+    return points, errors
 
 
 def _repeatability(pair: Pair, settings: Repeatability) -> float:

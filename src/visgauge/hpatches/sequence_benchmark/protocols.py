@@ -44,8 +44,12 @@ def checked_measures(measures: dict[str, tuple[float, ...]]) -> dict[str, tuple[
         for pixels in thresholds:
             # An area up to 0 pixels would be 0 / 0.
             check_pixels(f"The threshold of {name}", pixels, may_be_zero=name != "homography_auc")
-        checked[name] = tuple(dict.fromkeys(int(each) if each == int(each) else float(each) for each in thresholds))
+        checked[name] = tuple(dict.fromkeys(map(_plain, thresholds)))
     return checked
+
+
+def _plain(number: float) -> float:
+    return int(number) if number == int(number) else float(number)
 
 
 @dataclass(frozen=True)
@@ -168,7 +172,7 @@ class SequenceProtocol:
         if not isinstance(self.name, str) or not self.name.strip():
             raise InputError(f"A protocol needs a name, not {self.name!r}.")
         with blaming(f"The protocol {self.name}"):
-            vars(self)["measures"] = checked_measures(self.measures)
+            object.__setattr__(self, "measures", checked_measures(self.measures))
             self._check_parts()
             self._check_estimation()
 

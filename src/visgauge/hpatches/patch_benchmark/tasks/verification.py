@@ -151,8 +151,7 @@ def _merged(parts: Sequence[Array]) -> Array:
 def _score(protocol: Protocol, fifth: Ranking, balanced: Sequence[Array] | Array, negatives: int) -> _Scored:
     """The imbalanced AP ranks the first fifth of the positives among all negatives; the balanced AUC, all of them."""
     count = len(fifth.negatives_before)
-    before = balanced[0]
-    through = balanced[1]
+    before, through, *_ = balanced
     ties = protocol.verification_ties
     precision = precision_sum(fifth, protocol.integration, ties)
     area = roc_area(before.sum(), through.sum(), np.array(len(before) * negatives), ties)

@@ -1,6 +1,7 @@
 """Homography estimators. Each call starts from a fixed seed, so the order of work changes no score."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -45,9 +46,8 @@ def _opencv(matches: Matches, thresholds: Sequence[float], protocol: SequencePro
 
 def _magsac(matches: Matches, thresholds: Sequence[float], protocol: SequenceProtocol) -> Estimates:
     """OpenCV's MAGSAC++. Barath et al., CVPR 2020."""
-    points = (matches.firsts, matches.seconds)
-    limits = (protocol.iterations, protocol.confidence)
-    return [cv2.findHomography(*points, cv2.USAC_MAGSAC, threshold, None, *limits)[0] for threshold in thresholds]
+    find = partial(cv2.findHomography, maxIters=protocol.iterations, confidence=protocol.confidence)
+    return [find(matches.firsts, matches.seconds, cv2.USAC_MAGSAC, threshold)[0] for threshold in thresholds]
 
 
 def _poselib(matches: Matches, thresholds: Sequence[float], protocol: SequenceProtocol) -> Estimates:

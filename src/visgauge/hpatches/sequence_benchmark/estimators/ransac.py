@@ -2,7 +2,8 @@
 
 OpenCV seeds its generator alike in every call, so it tries the same samples whatever the threshold. Here each sample
 is solved once, in closed form, and counted under every threshold. The samples, the float32 errors and the rule for
-stopping are OpenCV's, so each threshold ends with the inliers that `cv2.findHomography` would fit.
+stopping are OpenCV's, so each threshold ends with the inliers that `cv2.findHomography` would fit. Only where
+nearly all points lie on one line can the two differ, since rounding then decides.
 """
 
 import math
@@ -50,7 +51,8 @@ def _draw(state: np.uint64, count: int, sample: Array) -> np.uint64:
         sample[filled] = np.uint32(state & _LOW_WORD) % np.uint32(count)
         is_new = True
         for earlier in range(filled):
-            is_new &= sample[earlier] != sample[filled]
+            if sample[earlier] == sample[filled]:
+                is_new = False
         if is_new:
             filled += 1
     return state
@@ -89,7 +91,8 @@ def _is_usable(points: Array, sample: Array) -> bool:
     after = _areas(points, 2, sample)
     mirrored = 0
     for triangle in range(SAMPLE):
-        mirrored += before[triangle] * after[triangle] < 0
+        if before[triangle] * after[triangle] < 0:
+            mirrored += 1
     if 0 < mirrored < SAMPLE:
         return False
     return not (_is_in_line(points, 0, sample) or _is_in_line(points, 2, sample))

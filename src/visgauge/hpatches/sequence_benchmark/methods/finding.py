@@ -15,8 +15,8 @@ from visgauge.hpatches.distances.mixing import Samples, settle_distances
 from visgauge.hpatches.scenes.folders import SequenceFolder
 from visgauge.hpatches.sequence_benchmark.methods import files, hdf5
 from visgauge.hpatches.sequence_benchmark.methods.built_in import BUILT_IN
-from visgauge.hpatches.sequence_benchmark.methods.method import Method
 from visgauge.hpatches.sequence_benchmark.methods.points import as_features, as_matches
+from visgauge.hpatches.sequence_benchmark.methods.running import Method
 from visgauge.hpatches.sequence_benchmark.protocols import SEQUENCE_PROTOCOLS
 from visgauge.hpatches.sequence_benchmark.views import Photo
 
@@ -40,7 +40,9 @@ def find_methods(
         features = "built-in/sift"
     methods = []
     for given, find in ((features, _features), (matches, _matcher)):
-        for name, each in [] if given is None else named_methods(given):
+        if given is None:
+            continue
+        for name, each in named_methods(given):
             root = roots.get(name or str(each).removeprefix("stored/"), roots.get(""))
             method = find(each, photos, root)
             methods.append(replace(method, name=name or method.name))
@@ -57,7 +59,9 @@ def _roots(given: GivenFolders) -> dict[str, Path]:
     if isinstance(given, Mapping):
         return {str(name): Path(folder) for name, folder in given.items()}
     roots: dict[str, Path] = {}
-    for each in [given] if isinstance(given, str | os.PathLike) else given or ():
+    if isinstance(given, str | os.PathLike):
+        given = [given]
+    for each in given or ():
         name = ""
         folder = os.fspath(each)
         if "=" in folder and not os.path.exists(folder):
@@ -110,9 +114,8 @@ def _matcher(given: Any, photos: list[Photo], root: Path | None) -> Method:
         return Method(found.name, "function", found.function, is_matcher=True)
     targets = [photo for photo in photos if photo.index]
     if not (text := str(given)).lower().endswith(hdf5.SUFFIXES):
-        return replace(
-            _in_files(text, targets, root, as_matches, "It holds the matches from image 1."), is_matcher=True
-        )
+        method = _in_files(text, targets, root, as_matches, "It holds the matches from image 1.")
+        return replace(method, is_matcher=True)
     for suffix in hdf5.SUFFIXES:
         if (start := text.lower().find(f"{suffix}+")) >= 0:
             cut = start + len(suffix)

@@ -9,8 +9,8 @@ import numpy as np
 from visgauge.arrays import Array
 from visgauge.hpatches.scenes.homographies import is_still, misses, with_axes_swapped
 from visgauge.hpatches.sequence_benchmark.estimators.ransac import consensus
-from visgauge.hpatches.sequence_benchmark.methods.method import Pair
 from visgauge.hpatches.sequence_benchmark.methods.points import Matches, strongest
+from visgauge.hpatches.sequence_benchmark.methods.running import Pair
 from visgauge.hpatches.sequence_benchmark.views import View, true_homography
 
 # A match agrees with a homography that it misses by no more than this, in pixels.
