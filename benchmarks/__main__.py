@@ -6,7 +6,8 @@ import sys
 from benchmarks.timing import ENVIRONMENT, ROOT
 
 NAMES = (
-    *("saliency", "measures", "models", "models_agreement", "analyses"),
+    *("saliency", "measures", "models", "models_agreement", "networks", "analyses"),
+    *("finding", "groups"),
     *("hpatches", "patches", "patches_agreement", "sequences"),
     *("report", "scaling", "compiling"),
 )
