@@ -1,6 +1,7 @@
 """Arrays as users hand them over: NumPy arrays, nested lists, PyTorch tensors and `.npy` files."""
 
 import io
+import threading
 import zlib
 from collections.abc import Callable, Container, Mapping
 from pathlib import Path
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from visgauge.errors import InputError, blaming
 
 Array: TypeAlias = NDArray[Any]
+# NumPy parses a file's header with `ast`, which can fail under Python 3.11 if another thread is doing the same.
+_HEADER_LOCK = threading.Lock()
 
 
 def as_array(values: Any, *, may_be_empty: bool = False) -> Array:
@@ -39,11 +42,18 @@ def read_npy(path: str, check: Callable[[tuple[int, ...]], None] = lambda shape:
     """`check` may refuse the shape before any value is read."""
     try:
         # Mapping reads the header alone, and checks the file's length against it.
-        mapped = np.lib.format.open_memmap(path, "r")
+        with _HEADER_LOCK:
+            mapped = np.lib.format.open_memmap(path, "r")
     except (ValueError, OverflowError, SyntaxError, TokenError) as error:
         raise InputError(f"is not a whole .npy file of plain numbers ({error})") from None
     check(mapped.shape)
     return as_array(np.array(mapped))
+
+
+def parsed_npy(content: bytes) -> Array:
+    """The array that a `.npy` file holds, of any type but pickled objects."""
+    with _HEADER_LOCK:
+        return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
 
 
 def npy_bytes(array: Array) -> bytes:
@@ -71,12 +81,15 @@ def read_npz(path: Path, wanted: Container[str] | None = None, limit: int = 2**3
     with blaming(path), path.open("rb") as file:
         if not is_zipfile(file):
             raise InputError("is cut short, or is not an archive that numpy.savez wrote")
-        file.seek(0)
         try:
-            with np.load(file, allow_pickle=False) as archive:
-                if (size := sum(each.file_size for each in archive.zip.infolist())) > limit:
+            with ZipFile(file) as archive:
+                if (size := sum(each.file_size for each in archive.infolist())) > limit:
                     raise InputError(f"unpacks to {size:,} bytes; the limit is {limit:,}")
-                return {key: archive[key] if wanted is None or key in wanted else np.empty(0) for key in archive}
+                arrays = {}
+                for name in archive.namelist():
+                    key = name.removesuffix(".npy")
+                    arrays[key] = parsed_npy(archive.read(name)) if wanted is None or key in wanted else np.empty(0)
+                return arrays
         except InputError:
             raise
         except (BadZipFile, EOFError, MemoryError, ValueError, zlib.error) as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from visgauge._files.paths import listing
-from visgauge.arrays import Array, read_npz
+from visgauge.arrays import Array, parsed_npy, read_npz
 from visgauge.errors import InputError, blaming, counted, some_of
 from visgauge.hpatches.sequence_benchmark.methods import hdf5
 from visgauge.hpatches.sequence_benchmark.methods.points import KNOWN_KEYS
@@ -109,7 +109,7 @@ def _read_keynet(path: Path) -> dict[str, Array]:
         with blaming(file):
             try:
                 # An image may have no points, which `read_npy` would refuse.
-                stored[name] = np.load(file, allow_pickle=False)
+                stored[name] = parsed_npy(file.read_bytes())
             except (EOFError, MemoryError, ValueError) as error:
                 raise InputError(f"is not a whole .npy file of plain numbers ({error})") from None
     if stored["keypoints"].shape[1:] == (_KEYNET_COLUMNS,):
