@@ -117,6 +117,10 @@ def test_a_protocol_is_checked_when_it_is_made(changes, message):
         replace(LOFTR, name="mine", **changes)
 
 
+def test_the_sequences_left_out_may_be_any_collection():
+    assert replace(LOFTR, name="mine", left_out={"v_talent"}).settings()["left_out"] == ["v_talent"]
+
+
 def test_its_parts_are_checked_too():
     for make in (lambda: Selection(0), lambda: Resize(short_side=0), lambda: Resize((480, 640), 480)):
         with pytest.raises(InputError):

@@ -175,6 +175,7 @@ class SequenceProtocol:
             object.__setattr__(self, "measures", checked_measures(self.measures))
             self._check_parts()
             self._check_estimation()
+        object.__setattr__(self, "left_out", tuple(self.left_out))
 
     def _check_parts(self) -> None:
         if not self.measures and not self.repeatability:
