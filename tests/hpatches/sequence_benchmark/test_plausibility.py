@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.hpatches import samples
-from tests.hpatches.sequence_benchmark.samples import learned, store
+from tests.hpatches.sequence_benchmark.samples import exact, learned, save, store, write_scene
 from visgauge import InputError, hpatches
 
 
@@ -95,6 +95,18 @@ def test_slips_are_found_under_every_protocol_and_from_functions(data, tmp_path,
 
     with pytest.raises(InputError, match=r"by_rows: .* x and y are swapped"):
         hpatches.evaluate_sequences(folder, by_rows, distance="hamming", protocol=protocol)
+
+
+def test_a_slip_is_found_after_many_pairs_that_say_nothing(tmp_path):
+    for name in "abcdefg":
+        write_scene(tmp_path / name)
+    store(tmp_path, change=lambda each: each | {"keypoints": np.random.default_rng(0).permutation(each["keypoints"])})
+    assert hpatches.evaluate_sequences(tmp_path, "ours").scores()["mma@3"] < 0.05
+    for name in "fg":
+        for image, features in exact(tmp_path / name):
+            save(tmp_path / name / f"{image}.ppm.ours", **features | {"keypoints": features["keypoints"][:, ::-1]})
+    with pytest.raises(InputError, match="x and y are swapped"):
+        hpatches.evaluate_sequences(tmp_path, "ours")
 
 
 def test_as_is_scores_and_records_it(command, root):

@@ -18,7 +18,6 @@ from visgauge.hpatches.sequence_benchmark.measures import each_measure
 from visgauge.hpatches.sequence_benchmark.methods.finding import GivenFolders, GivenMethods, find_methods
 from visgauge.hpatches.sequence_benchmark.methods.running import Method, Pair, Seen
 from visgauge.hpatches.sequence_benchmark.options import Numbers, Options, choose_options
-from visgauge.hpatches.sequence_benchmark.plausibility.evidence import Evidence, weigh
 from visgauge.hpatches.sequence_benchmark.plausibility.inspection import Inspection
 from visgauge.hpatches.sequence_benchmark.protocols import Repeatability, SequenceProtocol
 from visgauge.hpatches.sequence_benchmark.views import Photo
@@ -206,15 +205,15 @@ def _measured(
 ) -> Iterator[tuple[list[list[pairs.Record]], list[str]]]:
     """For each sequence: its pairs' records for each budget, and whatever in it is implausible."""
 
-    def measure(pair: Pair) -> tuple[list[pairs.Record], Evidence]:
+    def measure(pair: Pair) -> tuple[list[pairs.Record], tuple[Pair, pairs.Matched]]:
         found = [pairs.matched(pair, options, method.distance, budget) for budget in options.budgets]
         fullest = max(found, key=lambda each: len(each.errors))
-        return [pairs.measure(pair, options, each) for each in found], weigh(pair, fullest.matches, fullest.errors)
+        return [pairs.measure(pair, options, each) for each in found], (pair, fullest)
 
     measured = workers.stream(measure, _pairs(method, sequences, options, workers))
     for sequence in sequences:
-        records, evidence = zip(*islice(measured, len(sequence.homographies)), strict=True)
-        yield list(records), inspection.examine(method.name, evidence)
+        records, matched = zip(*islice(measured, len(sequence.homographies)), strict=True)
+        yield list(records), inspection.examine(method.name, matched)
 
 
 def _pairs(method: Method, sequences: Sequence[SequenceFolder], options: Options, workers: Workers) -> Iterator[Pair]:

@@ -11,6 +11,7 @@ from visgauge.hpatches.scenes.homographies import is_still, misses, with_axes_sw
 from visgauge.hpatches.sequence_benchmark.estimators.ransac import consensus
 from visgauge.hpatches.sequence_benchmark.methods.points import Matches, strongest
 from visgauge.hpatches.sequence_benchmark.methods.running import Pair
+from visgauge.hpatches.sequence_benchmark.pairs import Matched
 from visgauge.hpatches.sequence_benchmark.views import View, true_homography
 
 # A match agrees with a homography that it misses by no more than this, in pixels.
@@ -66,21 +67,26 @@ class Evidence(NamedTuple):
         return true_homography(*self.frames)
 
 
-def weigh(pair: Pair, matches: Matches, errors: Array) -> Evidence:
-    """From the matches in the protocol's views, and their errors."""
+def weigh(pair: Pair, found: Matched, *, may_search: bool) -> Evidence:
+    """Where few matches are correct, it `may_search` for another homography that they agree with."""
     frames = pair.first.frame, pair.second.frame
     is_scaled = frames[0].resize != pair.first.views[0].resize
     moves = not is_still(frames[1].photo.homography)
-    correct = np.count_nonzero(errors <= TOLERANCE)
+    correct = np.count_nonzero(found.errors <= TOLERANCE)
     verdict = Verdict.CONFIRMED if correct >= _FEWEST_AGREEING else Verdict.UNKNOWN
     evidence = Evidence(verdict, frames, (pair.first.given, pair.second.given), is_scaled, moves)
-    if len(errors) < _FEWEST_AGREEING or correct > _BEYOND_DOUBT * len(errors):
+    count = len(found.errors)
+    if not may_search or count < _FEWEST_AGREEING or correct > _BEYOND_DOUBT * count:
         return evidence
-
-    firsts, seconds = _likeliest(matches)
+    firsts, seconds = _likeliest(found.matches)
     if is_scaled:
         firsts = pair.first.views[0].original(firsts)
         seconds = pair.second.views[0].original(seconds)
+    return _searched(evidence, firsts, seconds)
+
+
+def _searched(evidence: Evidence, firsts: Array, seconds: Array) -> Evidence:
+    """With another verdict, if far more of these matches agree with another homography than with the pair's own."""
     truth = evidence.truth
     readings = {
         Verdict.SWAPPED: with_axes_swapped(truth),

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from visgauge.arrays import Array
 from visgauge.hpatches.scenes.geometry import misfit
+from visgauge.hpatches.sequence_benchmark.methods.running import Pair
+from visgauge.hpatches.sequence_benchmark.pairs import Matched
 from visgauge.hpatches.sequence_benchmark.plausibility.corners import falls_short_or_beyond, reading_from_corners
-from visgauge.hpatches.sequence_benchmark.plausibility.evidence import FAR, Evidence, Verdict
+from visgauge.hpatches.sequence_benchmark.plausibility.evidence import FAR, Evidence, Verdict, weigh
 from visgauge.hpatches.sequence_benchmark.plausibility.resizing import Reading, astray, reading_from_matches, size_of
 from visgauge.hpatches.sequence_benchmark.views import View
 
@@ -14,6 +16,9 @@ from visgauge.hpatches.sequence_benchmark.views import View
 _KEPT_IMAGES = 6
 # Resizing shows in any sequence, so it is sought in only so many of those whose matches are astray.
 _FITTED_SEQUENCES = 4
+# After so many pairs in a row whose matches agree with nothing, the search is made only on one pair in so many.
+_HOPELESS = 20
+_NOW_AND_THEN = 11
 _SWAPPED = "Points must be (x, y), not (row, column)."
 _SLIPS = {
     Verdict.SWAPPED: f"once x and y are swapped. {_SWAPPED}",
@@ -37,12 +42,14 @@ class Inspection:
         self._has_finding = False
         self._has_followed_camera = False
         self._fitted = 0
+        self._unknown_in_a_row = 0
         self._doubted: list[tuple[Array, View]] = []
 
-    def examine(self, method: str, sequence: Sequence[Evidence]) -> list[str]:
+    def examine(self, method: str, pairs: Sequence[tuple[Pair, Matched]]) -> list[str]:
         """The findings on one sequence's pairs."""
         if self._has_misfit:
             return []
+        sequence = [self._weighed(pair, found) for pair, found in pairs]
         if finding := self._misfit(sequence):
             self._has_misfit = True
             return [finding]
@@ -66,6 +73,15 @@ class Inspection:
             if reading := reading_from_corners(points, frame):
                 return [f"{method}: its points lie on the corners of {frame.photo.path} only {_cause(reading, frame)}"]
         return []
+
+    def _weighed(self, pair: Pair, found: Matched) -> Evidence:
+        may_search = self._unknown_in_a_row < _HOPELESS or self._unknown_in_a_row % _NOW_AND_THEN == 0
+        evidence = weigh(pair, found, may_search=may_search)
+        if evidence.verdict is Verdict.UNKNOWN:
+            self._unknown_in_a_row += 1
+        else:
+            self._unknown_in_a_row = 0
+        return evidence
 
     def _resizing(self, sequence: Sequence[Evidence]) -> str | None:
         pairs = astray(sequence)
