@@ -16,7 +16,7 @@ from visgauge.errors import InputError
 from visgauge.results import Dataset, Entry, Result
 from visgauge.results.charts import MapCases
 from visgauge.saliency.data.finding import find_again
-from visgauge.saliency.data.found import FoundDataset
+from visgauge.saliency.data.inventory import FoundDataset
 from visgauge.saliency.data.layouts import read_mask
 from visgauge.saliency.data.sizes import resized
 from visgauge.saliency.data.values import given_map

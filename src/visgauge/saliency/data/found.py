@@ -1,3 +1,0 @@
-"""Until its last caller has moved to `inventory`."""
-
-from visgauge.saliency.data.inventory import FoundDataset as FoundDataset
