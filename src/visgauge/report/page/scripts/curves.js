@@ -1,8 +1,7 @@
 // The curves, with a key that hides and shows each method.
 
 function unpacked(packed) {
-  packed.values ??= Float64Array.from(
-    new Uint16Array(bufferOf(packed.codes)),
+  packed.values ??= new Float64Array(new Uint16Array(bufferOf(packed.codes))).map(
     (code) => packed.low + packed.step * code,
   );
   return packed.values;

@@ -7,7 +7,7 @@ const ITEMS_ON_A_PAGE = 15;
 function itemValues(measure, method) {
   if (!measure.codes[method]) return null;
   measure.values ??= [];
-  measure.values[method] ??= Float64Array.from(new Int16Array(bufferOf(measure.codes[method])), (code) =>
+  measure.values[method] ??= new Float64Array(new Int16Array(bufferOf(measure.codes[method]))).map((code) =>
     code === NO_SCORE ? NaN : code / 10 ** measure.decimals,
   );
   return measure.values[method];

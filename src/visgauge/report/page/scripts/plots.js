@@ -40,6 +40,11 @@ function seriesElement(look, line, markedPoints) {
   );
 }
 
+// As a path spells it. Whole numbers are printed several times faster than fractions.
+function inTenths(place) {
+  return `${Math.round(10 * place)}e-1`;
+}
+
 function scale([low, high], start, stop, isLogarithmic) {
   const [there, back] = isLogarithmic ? [Math.log10, (power) => 10 ** power] : [Number, Number];
   const span = there(high) - there(low) || 1;
@@ -78,10 +83,7 @@ class Plot {
     [this.width, this.height] = this.isLarge ? enlarged : SIZES.small;
     this.across = scale(this.xRange, MARGIN.left, this.width - MARGIN.right, options.isLogarithmic);
     this.down = scale(this.yRange, this.height - MARGIN.bottom, MARGIN.top, false);
-    this.places = series.map(({ x, y }) => ({
-      x: Float32Array.from(x, this.across.place),
-      y: Float32Array.from(y, this.down.place),
-    }));
+    this.places = series.map(({ x, y }) => ({ x: x.map(this.across.place), y: y.map(this.down.place) }));
     this.pointed = null;
     this.dragStart = null;
   }
@@ -163,7 +165,8 @@ class Plot {
 
   drawSeries(index) {
     const { x, y } = this.places[index];
-    const points = Array.from(x, (each, point) => `${Math.round(each * 10) / 10},${Math.round(y[point] * 10) / 10}`);
+    const points = [];
+    for (let point = 0; point < x.length; point++) points.push(`${inTenths(x[point])},${inTenths(y[point])}`);
     if (this.options.isScatter) return seriesElement(this.series[index].look, null, points);
     const step = points.length > FEW_POINTS ? Math.floor(points.length / MARKERS_ON_A_CURVE) : 1;
     // Each method's markers start elsewhere, so that those of close curves do not cover each other.

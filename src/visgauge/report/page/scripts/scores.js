@@ -179,7 +179,9 @@ function headToHead(board) {
   const columns = [
     column("Measure", (row) => row.measure.name),
     isTested && column("Verdict", (row) => verdictWords(board, row), { isWords: true }),
-    ...[one, two].map((method) => column(board.methods[method].name, (row) => scoreCell(row.measure.cells[0][method]).words)),
+    ...[one, two].map((method) =>
+      column(board.methods[method].name, (row) => scoreCell(row.measure.cells[0][method]).words),
+    ),
     column("Difference", (row) => row.difference),
     isTested && column("Interval from", (row) => row.low),
     isTested && column("to", (row) => row.high),
