@@ -30,6 +30,8 @@ def folder(tmp_path_factory):
         ("[figures.a]\nkind = 'rock'", "Did you mean 'roc'"),
         ("[figures.a]", "needs a kind"),
         ("[figures.pr]\ny_range = [1, 0.5]", "from low to high"),
+        ("[figures.pr]\ny_range = [0, inf]", "y_range"),
+        ("[methods.DSS]\nlatex = 'D~\\cite{d'", "brace without its partner"),
         ("[methods.Ours]", "Did you mean 'ours'"),
         ("[methods.Ours]\nseeds = ['ours', 'DS']", "Did you mean 'DSS'"),
         ("[methods.DSS]\nseeds = ['ours', 'Amulet']", "not among its seeds"),
@@ -45,6 +47,11 @@ def test_a_slip_is_an_error_that_says_where(folder, tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         write_report(folder / "paper.toml", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_run_is_a_folder(tmp_path):
+    with pytest.raises(InputError, match="folders in quotes, not 3"):
+        write_report({"runs": [3]}, tmp_path)
 
 
 def test_paths_are_relative_to_the_file_which_may_come_from_windows(folder, tmp_path, monkeypatch):

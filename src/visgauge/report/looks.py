@@ -12,8 +12,10 @@ from visgauge.results.benchmark import LARGEST_FRACTION
 # Okabe and Ito's palette, which colour-blind readers can tell apart, less its yellow; then some of Tol's muted one.
 # Vermilion and black are kept for the user's own methods.
 COLOURS = ("#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#332288", "#999933", "#882255", "#777777")
+# Further methods get those colours darker, and then lighter: a level of grey, and how much of it is mixed in.
+_SHADES = ((0, 0.0), (0, 0.45), (255, 0.4))
 HIGHLIGHT_COLOURS = ("#D55E00", "#000000")
-# Lengths of dashes and gaps, in line widths. Seven patterns and nine colours give 63 different lines.
+# Lengths of dashes and gaps, in line widths. With the colours, seven patterns give 189 different lines.
 _DASHES = ((5, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (), (2.5, 1.5), (4, 1, 1, 1, 1, 1), (9, 2))
 _MARKERS = "s^Dv<P>X"
 # A curve with no more points is shown whole. Of a longer one, the lowest share of its width may be out of view.
@@ -29,7 +31,14 @@ class Look(NamedTuple):
 
 
 def plain_look(index: int) -> Look:
-    return Look(COLOURS[index % len(COLOURS)], _DASHES[index % len(_DASHES)], _MARKERS[index % len(_MARKERS)])
+    turn, place = divmod(index, len(COLOURS))
+    colour = _blended(COLOURS[place], *_SHADES[turn % len(_SHADES)])
+    return Look(colour, _DASHES[index % len(_DASHES)], _MARKERS[index % len(_MARKERS)])
+
+
+def _blended(colour: str, grey: int, share: float) -> str:
+    levels = (round((1 - share) * level + share * grey) for level in bytes.fromhex(colour.removeprefix("#")))
+    return f"#{bytes(levels).hex().upper()}"
 
 
 def looks_of(study: Study, first: Sequence[str] = ()) -> dict[str, Look]:

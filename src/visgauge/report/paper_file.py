@@ -1,5 +1,7 @@
 """The paper file: which runs, methods, tables and figures go into a paper."""
 
+import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,6 +11,7 @@ import msgspec
 from msgspec import Meta, Struct, inspect, structs
 
 from visgauge.errors import InputError, blaming, choose
+from visgauge.results import Result
 from visgauge.results.statistics import DRAWS
 
 # The kind of table, and the kind of figure, that no benchmark needs to define.
@@ -17,6 +20,7 @@ SCORES, EXAMPLES = "scores", "examples"
 Names: TypeAlias = Annotated[list[str], Meta(min_length=1)]
 Decimals: TypeAlias = Annotated[int, Meta(ge=0, le=10)]
 Inches: TypeAlias = Annotated[float, Meta(ge=1, le=30)]
+Finite: TypeAlias = Annotated[float, Meta(ge=-1e9, le=1e9)]
 Text: TypeAlias = Annotated[str, Meta(pattern=r"\S")]
 Mark: TypeAlias = Literal["bold", "underline", "italic", "red", "green", "blue"]
 
@@ -70,8 +74,8 @@ class FigureOptions(Choice, kw_only=True):
     title: Text | None = None
     columns: Annotated[int, Meta(ge=1, le=12)] | None = None
     width: Literal["column", "page"] | Inches | None = None
-    x_range: tuple[float, float] | None = None
-    y_range: tuple[float, float] | None = None
+    x_range: tuple[Finite, Finite] | None = None
+    y_range: tuple[Finite, Finite] | None = None
     images: Names | Literal["spread", "gains", "losses"] = "spread"
     count: Annotated[int, Meta(ge=1, le=50)] = 4
 
@@ -104,7 +108,7 @@ def read_paper(path: Path) -> Paper:
         except UnicodeDecodeError:
             raise InputError("is not UTF-8 text; save it as UTF-8") from None
         except tomllib.TOMLDecodeError as error:
-            raise InputError(f"is not TOML: {error}. Put LaTeX in 'single quotes'.") from None
+            raise InputError(f"is not TOML: {error}. If that is LaTeX, put it in 'single quotes'.") from None
 
 
 def as_paper(given: Mapping[str, Any]) -> Paper:
@@ -113,9 +117,14 @@ def as_paper(given: Mapping[str, Any]) -> Paper:
         paper = msgspec.convert(dict(given), Paper)
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from None
+    if odd := [run for run in paper.runs if not isinstance(run, str | os.PathLike | Result)]:
+        raise InputError(f"`runs` takes folders in quotes, not {odd[0]!r}")
     for place, text in _latex_texts(paper):
         if not text.isprintable():
             raise InputError(f"{place} has a backslash that TOML took for an escape. Put LaTeX in 'single quotes'.")
+        unescaped = re.sub(r"\\.", "", text)
+        if unescaped.count("{") != unescaped.count("}"):
+            raise InputError(f"{place} has a brace without its partner, so the table would not compile.")
     return paper
 
 

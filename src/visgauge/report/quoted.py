@@ -89,7 +89,8 @@ def _from_file(path: Path, results: Sequence[Result], protocols: _Protocols, pap
             continue
         where = f"{path}, line {line}"
         with blaming(where):
-            if not cells["method"]:
+            # Names that are pasted from a PDF may have other kinds of space.
+            if not (method := " ".join(cells["method"].split())):
                 raise InputError("has no method")
             measure = _look_up("measure", cells["measure"], measures)
             known = next(each for each in vocabularies if measure in each.measures)
@@ -97,7 +98,7 @@ def _from_file(path: Path, results: Sequence[Result], protocols: _Protocols, pap
             dataset = _look_up("dataset", cells["dataset"], known.datasets)
             subset = _look_up("subset", cells["subset"] or ALL, known.subsets)
             value = _value(cells["value"], measure, measure in known.fractions)
-        quotes.append(_Quote(known.benchmark, cells["method"], dataset, measure, subset, value, cells["source"], where))
+        quotes.append(_Quote(known.benchmark, method, dataset, measure, subset, value, cells["source"], where))
     return quotes
 
 

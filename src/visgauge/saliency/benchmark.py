@@ -109,8 +109,11 @@ class Saliency(Benchmark):
         } | result.measures
 
     def notation(self, result: Result, measure: str) -> Notation:
-        is_fraction = self.known_measures(result)[measure].decimals >= _DECIMALS_OF_FRACTIONS
-        if definition := _definitions(result).get(measure):
+        heading = result.measures.get(measure) or self.known_measures(result)[measure]
+        is_fraction = heading.decimals >= _DECIMALS_OF_FRACTIONS
+        definition = _definitions(result).get(measure)
+        # A user's own measure may bear a published one's name.
+        if definition and definition.label == heading.label:
             return Notation(f"${definition.latex}$", definition.citation, is_fraction)
         return Notation(is_fraction=is_fraction)
 

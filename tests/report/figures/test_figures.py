@@ -49,6 +49,7 @@ def test_a_method_has_one_style_in_all_figures(tmp_path, monkeypatch):
     write_report({"runs": [five()], "figures": figures}, tmp_path)
     assert styles["pr"] == styles["iou"]
     assert len({plain_look(index)[:2] for index in range(60)}) == 60
+    assert len({plain_look(index).colour for index in range(27)}) == 27
 
 
 def test_axes_fit_a_thin_band_and_still_show_a_weak_method():
@@ -159,3 +160,12 @@ def test_examples_come_from_every_dataset_although_a_method_lacks_one(root):
     [study] = studies_of(paper, Path(), SERIAL)
     examples = chosen_examples(study, paper.figures["examples"], run.methods(), list(run.datasets))
     assert {each.dataset for each in examples} == set(run.datasets)
+
+
+def test_the_corner_error_curve_is_the_mean_over_repeats(root):
+    run = Result.load(root / "sequences")
+    entry = replace(run.entry("sift"), details={"estimator": "opencv 3 px"})
+    errors = np.tile([0.5, 20], (len(run.dataset().items), 1))
+    entry = replace(entry, per_item=entry.per_item | {"corner_error": errors[:, 0], "repeated_corner_errors": errors})
+    [axes] = drawn(replace(run, entries=[entry]), {"kind": "corner-error"}).axes
+    assert (axes.lines[0].get_ydata()[-1], axes.get_ylim()) == (0.5, (0, 1))

@@ -1,10 +1,12 @@
 import statistics
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from tests.report.samples import Table, compiled, five, metered, with_scores
 from visgauge import InputError, Result, hpatches, merge, saliency
+from visgauge.saliency.protocols import PROTOCOLS
 
 ONE = {"datasets": ["ECSSD"], "measures": ["max_f", "mae"]}
 
@@ -165,3 +167,17 @@ def test_a_kind_or_a_subset_tells_which_benchmark_is_meant(root, tmp_path):
     runs = [root / "run", root / "patches"]
     assert "Ranks" in Table(tmp_path, {"kind": "ranks"}, runs, figures={"examples": {}}).markdown
     assert "Matching mAP ↑ Easy" in Table(tmp_path, {"subsets": ["easy"]}, runs).rows[0]
+
+
+def test_a_measure_of_ones_own_does_not_get_the_symbol_of_its_namesake(tmp_path):
+    modern = PROTOCOLS["modern"]
+    protocol = replace(modern, name="mine", measures={"mae": replace(modern.measures["mean_f"], label="Mine")})
+    assert Table(tmp_path, {}, [metered("a", 0.3, protocol=protocol)]).cells["Method"] == [r"Mine$\uparrow$"]
+
+
+def test_pasted_punctuation_is_set_and_a_note_is_as_wide_as_its_table(tmp_path):
+    label = "Li\N{RIGHT SINGLE QUOTATION MARK}s\N{NO-BREAK SPACE}“net”"
+    table = Table(tmp_path, ONE | {"caption": "Mine."}, methods={"DSS": {"label": label}})
+    assert "U+" not in table.latex
+    assert r"\parbox{\wd0}" in table.latex
+    compiled(tmp_path, table.path)

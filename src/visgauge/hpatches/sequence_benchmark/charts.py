@@ -4,6 +4,7 @@ import numpy as np
 
 from visgauge.arrays import Array
 from visgauge.hpatches.data.layouts import CHANGES
+from visgauge.hpatches.sequence_benchmark.measures import corner_errors
 from visgauge.results import ALL, Dataset, Entry, Result
 from visgauge.results.charts import Chart, MatchCases, Panel
 
@@ -24,17 +25,17 @@ def charts(result: Result, dataset: Dataset) -> dict[str, Chart]:
             panels.append(Panel("Overall" if subset == ALL else subset.capitalize(), series))
     if panels:
         found["mma"] = Chart("curves", "MMA", panels, "Threshold (px)", "MMA")
-    shares = {
-        entry.method: np.array(
-            [_CORNER_ERRORS, (entry.per_item["corner_error"] <= _CORNER_ERRORS[:, None]).mean(axis=1)]
-        )
-        for entry in entries
-        if "estimator" in entry.details
-    }
+    shares = {entry.method: _shares_within(entry) for entry in entries if "estimator" in entry.details}
     if shares:
         labels = "Mean corner error (px)", "Share of pairs"
         found["corner-error"] = Chart("curves", "Corner error", [Panel("", shares)], *labels, y_range=(0, 1))
     return found
+
+
+def _shares_within(entry: Entry) -> Array:
+    """The share of the pairs within each error. Like the scores, it is the mean over any repeats."""
+    errors = corner_errors(entry.per_item, _CORNER_ERRORS[-1]).ravel()
+    return np.array([_CORNER_ERRORS, (errors <= _CORNER_ERRORS[:, None]).mean(axis=1)])
 
 
 def _mma(entry: Entry, subset: str) -> Array | None:

@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -102,8 +103,9 @@ def literal(text: str, longest: int = 90) -> str:
     return printable(text)
 
 
+@lru_cache(1024)
 def text_width(text: str, is_bold: bool = False) -> float:
-    """In inches, in small type of the current style."""
+    """In inches, in small type. It is called while `styled`."""
     font = FontProperties(size=SMALL_TYPE, weight="bold" if is_bold else "normal")
     points, *_ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
     return _HINTING * points / _POINTS_IN_AN_INCH
@@ -169,8 +171,8 @@ class _Legend:
 
     def __init__(self, keys: Sequence[Key]) -> None:
         self._keys = [key._replace(label=literal(key.label, _LONGEST_LABEL)) for key in keys]
-        longest = max((len(key.label) for key in self._keys), default=0)
-        self.entry = _SAMPLE + 3 * _SAMPLE_GAP + LETTER * longest
+        widest = max((text_width(key.label, key.look.is_highlighted) for key in self._keys), default=0)
+        self.entry = _SAMPLE + 3 * _SAMPLE_GAP + widest
 
     def _rows(self, room: float) -> int:
         return math.ceil(len(self._keys) / max(int(room / self.entry), 1))

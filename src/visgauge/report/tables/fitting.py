@@ -1,5 +1,6 @@
 """Fitting a table to the page. Its type is never smaller than 7 pt: a table that would need that is split."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -9,7 +10,8 @@ from visgauge.report.tables.widths import width
 _POINTS_IN_AN_INCH = 72.27
 _SIZES = (9, 8, 7)
 # The space between two columns, in points: the least that is comfortable, the least that can be read, and the most.
-_COMFORTABLE_GAP, _LEAST_GAP, WIDEST_GAP = 5.0, 2.0, 12.0
+# That is in Computer Modern. Times is narrower, and so has about 2 points more.
+_COMFORTABLE_GAP, _LEAST_GAP, WIDEST_GAP = 5.0, 1.5, 12.0
 # What is left of a page's height, in points, after a caption and notes.
 _HEIGHT = 540
 LINE_SPACING = 1.2
@@ -80,6 +82,11 @@ class _Widths:
         natural = [max(width(text, size) for text in set(column)) for column in content.keys]
         widest = _WIDEST_KEY * page / max(sum(each > _WIDEST_KEY * page / 2 for each in natural), 1)
         self._wrapping = [widest if each > widest else None for each in natural]
+        rows = zip(*content.keys, strict=True)
+        is_wrapped = any(self._wrapping)
+        self._more_lines = (
+            sum(math.ceil(max(width(text, size) for text in row) / widest) - 1 for row in rows) if is_wrapped else 0
+        )
         self._keys = sum(min(each, widest) for each in natural)
         self._cells = [max(width(text, size) for text in set(column)) for column in content.cells]
 
@@ -98,7 +105,9 @@ class _Widths:
 
     def fit(self, blocks: list[range], line: float, is_wide: bool, has_arrows_below: bool) -> Fit:
         gap = min(self.gap(block, line, has_arrows_below) for block in blocks)
-        lines = int(_HEIGHT / (self._size * LINE_SPACING))
+        # Rows whose names wrap take more than their share of the page.
+        share = self._content.lines / (self._content.lines + self._more_lines)
+        lines = int(share * _HEIGHT / (self._size * LINE_SPACING))
         return Fit(self._size, is_wide, has_arrows_below, blocks, gap, self._wrapping, lines)
 
 

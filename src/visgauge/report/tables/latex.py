@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from visgauge.report.tables.fitting import LINE_SPACING, WIDEST_GAP, Content, Fit, fit
 from visgauge.report.tables.grid import BLANK, TICK, Cell, Grid, Row, Text
-from visgauge.report.tables.widths import SMALL_SIZE, small
+from visgauge.report.tables.widths import SMALL_SIZE, breakable, small, width, wrapped
 
 _MARKS = {
     "bold": r"\textbf",
@@ -20,11 +21,14 @@ _SIGNS = {"*": "*", "†": r"\dagger", "‡": r"\ddagger", "§": r"\mathsection"
 _ARROWS = {1: r"$\uparrow$", -1: r"$\downarrow$", 0: ""}
 # On each side of a cell, in points. It is a little less than there is room for.
 _PADDING = WIDEST_GAP / 2 - 0.1
+# In points.
+_WIDEST_HEADING = 120
 # Its rules take about as much height as this many lines.
 _RULE_LINES = 2
 
 
 def latex(grid: Grid, column_inches: float, page_inches: float) -> str:
+    grid = replace(grid, columns=[tuple(map(_short_enough, path)) for path in grid.columns])
     rows = list(_without_repeats(grid.rows))
     header_lines = len(grid.columns[0]) + _RULE_LINES
     content = Content(
@@ -39,7 +43,7 @@ def latex(grid: Grid, column_inches: float, page_inches: float) -> str:
     floats: list[list[str]] = []
     room = 0
     for block in fitted.blocks:
-        for part in _pages(grid.rows, fitted.lines_on_a_page - header_lines):
+        for part in _pages(grid.rows, max(fitted.lines_on_a_page - header_lines, 1)):
             if header_lines + _lines(part) > room:
                 floats.append([])
                 room = fitted.lines_on_a_page
@@ -62,6 +66,12 @@ def document(tables: Sequence[str], column_inches: float, page_inches: float) ->
         r"\begin{document}",
     ]
     return "\n".join([*preamble, "\\clearpage\n".join(tables) + r"\end{document}", ""])
+
+
+def _short_enough(heading: Text) -> Text:
+    if width(heading.latex, SMALL_SIZE) <= _WIDEST_HEADING:
+        return heading
+    return heading._replace(latex=wrapped(heading.latex, _WIDEST_HEADING))
 
 
 def _float(grid: Grid, tabulars: Sequence[str], fitted: Fit, number: int) -> Iterator[str]:
@@ -89,9 +99,9 @@ def _float(grid: Grid, tabulars: Sequence[str], fitted: Fit, number: int) -> Ite
     else:
         yield from tabulars
     if grid.notes:
-        width = r"\wd0" if is_measured else r"\linewidth"
+        measure = r"\wd0" if is_measured else r"\linewidth"
         notes = " ".join(map(note_latex, grid.notes))
-        yield rf"\par\smallskip\parbox{{{width}}}{{{_font(SMALL_SIZE)}\raggedright {notes}\par}}"
+        yield rf"\par\smallskip\parbox{{{measure}}}{{{_font(SMALL_SIZE)}\raggedright {notes}\par}}"
     yield rf"\end{{{environment}}}"
 
 
@@ -134,7 +144,7 @@ def _tabular(grid: Grid, rows: Sequence[Row], block: range, fitted: Fit) -> Iter
 
 
 def _key(text: Text, wrapping: float | None) -> str:
-    return rf"\raggedright {text_latex(text)}" if wrapping else text_latex(text)
+    return rf"\raggedright {breakable(text_latex(text))}" if wrapping else text_latex(text)
 
 
 def _alignment(grid: Grid, place: int) -> str:

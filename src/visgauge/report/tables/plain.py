@@ -57,28 +57,35 @@ class _Number:
 
 def csv(grid: Grid) -> str:
     """Each number has a cell of its own. Signs are spelt out in a last column, so that names and numbers stay plain."""
-    meanings = {note.signs: note.plain for note in grid.notes if note.signs}
     columns: list[tuple[str, list[object]]] = [
         (key.plain, [row.keys[place].plain for row in grid.rows]) for place, key in enumerate(grid.keys)
     ]
     if any(row.title for row in grid.rows):
         columns.append(("Group", [row.title and row.title.plain for row in grid.rows]))
-    headings = grid.flat_headings()
-    for place, heading in enumerate(headings):
+    for place, heading in enumerate(grid.flat_headings()):
         parts = [_parts(row.cells[place]) for row in grid.rows]
         for part in dict.fromkeys(["", *(name for each in parts for name in each)]):
             columns.append((f"{heading} {part}".strip(), [each.get(part) for each in parts]))
 
-    remarks: list[object] = []
-    for row in grid.rows:
-        signed = [("", row.keys[0].signs)]
-        for heading, path, cell in zip(headings, grid.columns, row.cells, strict=True):
-            signed.append((f"{heading}: ", path[-1].signs + (cell.signs if cell else "")))
-        said = (place + text for place, signs in signed for sign, text in meanings.items() if sign in signs)
-        remarks.append(" ".join(said))
-    if any(remarks):
+    if any(remarks := _remarks(grid)):
         columns.append(("Notes", remarks))
     return csv_rows(zip(*([heading, *cells] for heading, cells in columns), strict=True)) + "\n"
+
+
+def _remarks(grid: Grid) -> list[object]:
+    """What each row's signs mean. Those of the headings are explained in the first row."""
+    headings = grid.flat_headings()
+    remarks: list[object] = []
+    for row in grid.rows:
+        signed = [("", row.keys[0])]
+        if not remarks:
+            signed += [(f"{heading}: ", path[-1]) for heading, path in zip(headings, grid.columns, strict=True)]
+        signed_cells = [(f"{heading}: ", cell) for heading, cell in zip(headings, row.cells, strict=True) if cell]
+        sentences = []
+        for place, bearer in (*signed, *signed_cells):
+            sentences += [place + note.plain for note in grid.notes if note.signs and note.signs in bearer.signs]
+        remarks.append(" ".join(sentences))
+    return remarks
 
 
 def _parts(cell: Cell | Text | None) -> dict[str, object]:

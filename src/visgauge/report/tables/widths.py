@@ -26,6 +26,9 @@ SMALL_SIZE = 7
 _SMALL = rf"{{\fontsize{{{SMALL_SIZE}}}{{{SMALL_SIZE}}}\selectfont "
 _IN_SMALL = re.compile(re.escape(_SMALL) + r"([^{}]*)\}")
 
+_WRAPPED = re.compile(r"\\parbox\[b\]\{(\d+)pt\}")
+_END_OF_WRAPPED = r"\strut}"
+
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _SCRIPT = re.compile(rf"(?<!\\)[_^]({_GROUP}|\\[A-Za-z]+|.)")
 _SCRIPTS = re.compile(rf"(?:{_SCRIPT.pattern})+")
@@ -38,8 +41,20 @@ def small(latex: str) -> str:
     return f"{_SMALL}{latex}}}"
 
 
+def wrapped(latex: str, points: float) -> str:
+    """On several lines of that width."""
+    return rf"\parbox[b]{{{points:.0f}pt}}{{\centering {breakable(latex)}{_END_OF_WRAPPED}"
+
+
+def breakable(latex: str) -> str:
+    """A name may have no space, so it may also break after an underscore, or at a letter that is spelt by number."""
+    return re.sub(r"\\_|(?=\\ifdefined)", r"\g<0>\\allowbreak{}", latex)
+
+
 def width(latex: str, size: int) -> float:
     """In points, for type of that size."""
+    if found := _WRAPPED.search(latex):
+        return float(found[1]) + _width(latex[found.end() :].rpartition(_END_OF_WRAPPED)[2], size)
     in_small = sum(_width(piece, SMALL_SIZE) for piece in _IN_SMALL.findall(latex))
     return in_small + _width(_IN_SMALL.sub("", latex), size)
 
