@@ -64,7 +64,8 @@ def fitted_range(lines: Sequence[Array]) -> tuple[float, float]:
         evenly = np.interp(np.linspace(x.min(), x.max(), 101), x[order], y[order])
         lows.append(np.quantile(evenly, _SHARE_CUT_OFF))
     low, high = float(min(lows)), float(max(y.max() for _, y in lines))
-    margin = _MARGIN * (high - low) or _MARGIN
+    # A flat curve far below 1 gets room too, or its noise would fill the plot.
+    margin = _MARGIN * max(high - low, 1 - high) or _MARGIN
     # Beyond 0 there is no margin, and beyond 1 only enough for a line and its markers.
     bottom = max(low - 2 * margin, min(low, 0))
     top = min(high + margin, max(high, 1) + margin / 2) if high <= LARGEST_FRACTION else high + margin
