@@ -96,6 +96,12 @@ def test_the_default_paper_file_makes_the_same_report_again(small):
     assert [name for name in again if again[name] != first[name]] in ([], ["tables.xlsx"])
 
 
+@pytest.mark.parametrize("order", [["a, b"], "changed,kept"])
+def test_the_order_takes_a_list_or_a_name_with_a_comma(small, order):
+    write_report(small / "run", small / "out", rename={"changed": "a, b"}, order=order)
+    assert [each["Method"] for each in rows(small / "out/saliency-set-table.csv")] == ["a, b", "kept"]
+
+
 def test_an_edited_paper_file_is_never_lost(small):
     write_report(small / "run", small / "out")
     write_report(small / "run", small / "out", highlight="kept")

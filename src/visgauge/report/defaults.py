@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from visgauge.errors import InputError, choose
+from visgauge.errors import InputError, choose, listed
 from visgauge.report.paper_file import EXAMPLES, FigureOptions, MethodOptions, Paper, TableOptions
 from visgauge.report.study import Study
 from visgauge.results import ALL
@@ -31,7 +31,9 @@ def method_options(
     for name in highlight:
         method = choose("method", name, spellings)
         options[method] = replace(options.get(method, MethodOptions()), highlight=True)
-    return options, [choose("method", name, spellings) for name in order]
+    # A name may have a comma in it, so only what is no name is taken for a list.
+    first = [name for text in order for name in ([text] if text in spellings else listed(text))]
+    return options, [choose("method", name, spellings) for name in first]
 
 
 def with_defaults(paper: Paper, studies: Sequence[Study]) -> Paper:

@@ -11,7 +11,7 @@ from typing import Any
 from visgauge._files.outputs import Job
 from visgauge._files.paths import PathLike
 from visgauge._runtime.workers import parallel
-from visgauge.errors import InputError, blaming, listed
+from visgauge.errors import InputError, blaming
 from visgauge.report import defaults, records
 from visgauge.report.editable import SPARE_PAPER_FILE, write_with_paper_file
 from visgauge.report.figures.planning import Drawing, plan
@@ -83,6 +83,7 @@ def write_report(
     job.check([PAGE_FILE])
     paper, path, is_default = _given(runs)
     highlight = [highlight] if isinstance(highlight, str) else highlight
+    order = [order] if isinstance(order, str) else order
     if not is_default and (rename or order or highlight):
         raise InputError("With a paper file, give `label`, `order` and `highlight` in the file, and not as options.")
     photos = None if images is None else os.path.abspath(images)
@@ -93,7 +94,7 @@ def write_report(
         studies = studies_of(paper, path.parent if path else Path(), pool)
         if is_default:
             methods = [method for study in studies for method in study.result.methods()]
-            paper.methods, paper.order = defaults.method_options(methods, rename or {}, listed(order), highlight)
+            paper.methods, paper.order = defaults.method_options(methods, rename or {}, order, highlight)
         check_names(paper, studies)
         if is_default:
             paper = defaults.with_defaults(paper, studies)
