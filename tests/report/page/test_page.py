@@ -140,6 +140,14 @@ def test_a_copied_table_keeps_deviations_and_explains_its_signs(visit, tmp_path)
     assert rf"$\pm$ {statistics.stdev(each.scores()['mae'] for each in runs):.4f}" in copied
 
 
+def test_the_first_rival_is_one_whose_images_can_be_compared(visit, tmp_path):
+    (tmp_path / "quoted.csv").write_text("method,dataset,measure,value\nX,ECSSD,mae,0.01\n")
+    write_report(
+        {"runs": [metered("a", 0.4), metered("b", 0.3)], "quoted": [str(tmp_path / "quoted.csv")]}, tmp_path / "out"
+    )
+    assert "a leads on 12 and b on 0" in visit(tmp_path / "out").locator("#headToHead").text_content()
+
+
 def test_the_readout_names_the_line_under_the_pointer_and_does_not_stick(page):
     plot = page.locator("#curves .plot").nth(2)
     for name, index in ((CLOSING, 4), ("third", 0)):

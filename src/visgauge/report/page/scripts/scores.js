@@ -107,10 +107,11 @@ function subsets(board) {
 
 function chosenPair(board) {
   const own = ownMethod(board);
-  // The strongest rival is the one worth looking at first.
+  // The strongest rival is the one worth looking at first, unless it is quoted and so has no single scores.
   const [measure] = board.measures;
   const rivals = [...board.methods.keys()].filter((method) => method !== own);
-  const [rival] = sortedRows(rivals, measure.cells[0] && scoreColumn("", measure, 0), -measure.direction);
+  const ranked = sortedRows(rivals, measure.cells[0] && scoreColumn("", measure, 0), -measure.direction);
+  const rival = ranked.find((method) => board.itemScores[0]?.codes[method]) ?? ranked[0];
   return [
     choices.index("first", board.methods.length, own),
     choices.index("second", board.methods.length, rival ?? own),
