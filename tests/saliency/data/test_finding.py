@@ -359,5 +359,7 @@ def test_a_run_that_was_cut_short_is_named_before_its_missing_maps(make, maps, g
 
 def test_a_training_set_is_another_dataset_where_a_folder_names_this_one(make):
     make(f"ECSSD/gt/{N}.png maps/U2Net_[DUTS|ECSSD]/{N}.png")
-    with pytest.raises(InputError, match=r"U2Net_DUTS is not among.*If it is a method, pass 'maps/U2Net_DUTS/"):
+    with pytest.raises(InputError, match="U2Net_DUTS is not among") as refused:
         search("ECSSD/gt maps/*")
+    advice = re.search(r"If it is a method, pass (\S+)", str(refused.value))[1]
+    assert summary(search(f"ECSSD/gt {advice}")) == "ECSSD 3: U2Net_DUTS"

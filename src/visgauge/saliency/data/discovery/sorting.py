@@ -1,6 +1,7 @@
 """Deciding, with all folders of maps in view, which are for which dataset, which for none, and which are in doubt."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -159,7 +160,9 @@ def _dataset_level_like(labelled: Placed, placed: Placed, level: int) -> int | N
 def _method_or_dataset(placed: Placed, level: int, indices: Sequence[Index]) -> str:
     pattern = gathered([placed], indices[0])[0][1].pattern("{image}.*")
     doubt = other_dataset(placed.path_as_typed(level), placed.parts[level], indices)
-    return f"{doubt}. If it is a method, pass {pattern}"
+    # A folder that is named like a dataset names no method by itself.
+    name = f"{placed.parts[level]}=" if placed.level == len(placed.parts) - 1 else ""
+    return f"{doubt}. If it is a method, pass {shlex.quote(name + pattern.text)}"
 
 
 def _only_dataset(search: Search, placed: Placed, candidates: Sequence[Index]) -> Index:
