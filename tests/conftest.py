@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from visgauge import cli
+from visgauge._runtime import plugins
 
 # No deadline, since the first example may compile the kernels.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -32,6 +33,12 @@ def _no_other_host(tmp_path_factory):
         patch.setenv("VISGAUGE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("no_proxy", "*")
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_folder_of_another_test(monkeypatch):
+    """A test may search the checkout for a user's module. Forgetting those must not make another lose `tests`."""
+    monkeypatch.setattr(plugins, "_searched", set())
 
 
 class Finished(NamedTuple):
