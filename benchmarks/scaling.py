@@ -79,7 +79,8 @@ def main():
     for label, (write, size) in CASES.items():
         with TemporaryDirectory() as root:
             small, large = (write(Path(root, str(each)), each) for each in (size, 10 * size))
-            run([*VISGAUGE, *small, "--out", Path(root, "warm")])
+            # The first large run also pays for filling the caches, which would favour the later run on one core.
+            run([*VISGAUGE, *large, "--out", Path(root, "warm")])
             usual, tenfold = fresh(*small, repeats=1), fresh(*large, repeats=1)
             os.sched_setaffinity(0, {min(cores)})
             alone = fresh(*large, repeats=1).seconds
