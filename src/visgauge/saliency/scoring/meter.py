@@ -15,8 +15,8 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming, choose, some_of
 from visgauge.results import Entry, Result
 from visgauge.saliency.data import sizes
-from visgauge.saliency.data.batches import Batch, Names, images_of, names_of, photos_of
-from visgauge.saliency.data.values import Map, Mask, MaskKind, are_labels, given_map, given_mask
+from visgauge.saliency.data.batches import Batch, BatchReader, Names, images_of, names_of, photos_of
+from visgauge.saliency.data.values import Mask, given_map, given_mask
 from visgauge.saliency.measures.tallies import Scene
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.scoring import plausibility, repeats
@@ -111,10 +111,7 @@ class Meter:
         self._looks: list[plausibility.Look] = []
         self._ranks: set[int | None] = set()
         self._whole: Meter | None = None
-        # An image with two readings is read as the others suggest, as in a folder.
-        self._mask_kinds: set[MaskKind] = set()
-        self._shapes: set[tuple[sizes.Shape, sizes.Shape]] = set()
-        self._has_grey_maps = False
+        self._reader = BatchReader()
 
     def update(
         self,
@@ -145,8 +142,8 @@ class Meter:
         names, group_names = self._names_and_groups(ids, groups, count)
         photos = [None] * count if images is None else photos_of(images, count)
         places = [f" {index} of the batch" if name is None else f" {name}" for index, name in enumerate(names)]
-        truths = self._read_masks(given_masks, places)
-        maps = self._read_maps(given_maps, truths, places)
+        truths = self._reader.read_masks(given_masks, places)
+        maps = self._reader.read_maps(given_maps, truths, places)
 
         kept = []
         for name, group, mask, read, photo, place in zip(names, group_names, truths, maps, photos, places, strict=True):
@@ -154,7 +151,8 @@ class Meter:
             sample = repeats.sample_of(read.levels)
             kept.append(Kept(name, group, mask_record(mask).tobytes(), record.tobytes(), sample, read.peak))
         self._add(kept)
-        self._remember(truths, maps)
+        self._reader.remember(truths, maps)
+        self._look_at(truths)
         self._ranks.add(distributed.own_rank())
         if not self._is_local:
             distributed.show_progress()
@@ -210,30 +208,7 @@ class Meter:
         """
         return self._of_all_processes()._result(method, dataset)
 
-    def _read_masks(self, given: Sequence[ImageLike], places: Sequence[str]) -> list[Mask]:
-        masks = [given_mask(each, f"mask{place}") for each, place in zip(given, places, strict=True)]
-        if are_labels(self._mask_kinds | {mask.kind for mask in masks}):
-            return [mask.as_labels() for mask in masks]
-        return masks
-
-    def _read_maps(self, given: Sequence[ImageLike], masks: Sequence[Mask], places: Sequence[str]) -> list[Map]:
-        sources = [source_of(each, f"prediction{place}") for each, place in zip(given, places, strict=True)]
-        maps = [given_map(each, source) for each, source in zip(given, sources, strict=True)]
-        # Among maps with many levels, one whose highest level is 1 is nearly black, and not binary.
-        if any(each.was_scaled for each in maps) and (self._has_grey_maps or any(each.is_grey for each in maps)):
-            maps = [given_map(each, may_scale=False) for each in given]
-        shapes = _shapes(maps, masks)
-        turned = [index for index, pair in enumerate(shapes) if sizes.is_on_its_side(*pair)]
-        if turned and not sizes.have_fixed_size([*self._shapes, *shapes]):
-            for index in turned:
-                with blaming(sources[index]):
-                    sizes.refuse_turned([maps[index].levels], [masks[index].foreground])
-        return maps
-
-    def _remember(self, masks: Sequence[Mask], maps: Sequence[Map]) -> None:
-        self._mask_kinds.update(mask.kind for mask in masks)
-        self._shapes.update(_shapes(maps, masks))
-        self._has_grey_maps = self._has_grey_maps or any(each.is_grey for each in maps)
+    def _look_at(self, masks: Sequence[Mask]) -> None:
         for mask in masks:
             is_due = len(self._looks) < plausibility.MASKS_TO_LOOK_AT + len(self) // _LOOK_EVERY
             if is_due and mask.foreground.any() and not mask.foreground.all():
@@ -351,10 +326,6 @@ def _inner_frames(frames: Iterable[Kept]) -> tuple[list[Kept], list[str]]:
     if too_short:
         return inner, [f"Left out, with no frame between the first and the last: {some_of(too_short)}."]
     return inner, []
-
-
-def _shapes(maps: Sequence[Map], masks: Sequence[Mask]) -> list[tuple[sizes.Shape, sizes.Shape]]:
-    return [(read.levels.shape, mask.levels.shape) for read, mask in zip(maps, masks, strict=True)]
 
 
 def _scene(mask: Mask, photo: "ImageLike | None", protocol: Protocol, place: str) -> Scene:
