@@ -1,7 +1,6 @@
 """Finding the datasets and methods in users' folders, and checking that every map is there before any is read."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from visgauge._files.paths import PathLike
 from visgauge._files.patterns import Pattern
 from visgauge._files.patterns import Places as Places
 from visgauge.errors import InputError, choose, counted, some_of
+from visgauge.saliency.data.averages import AVERAGES, inner_frames
 from visgauge.saliency.data.discovery import names, photos
 from visgauge.saliency.data.discovery.maps import add_methods
 from visgauge.saliency.data.discovery.masks import Index, find_masks, saved_masks
@@ -20,8 +20,6 @@ from visgauge.saliency.data.discovery.search import Search
 from visgauge.saliency.data.discovery.showing import shown_patterns
 from visgauge.saliency.data.inventory import Found, FoundDataset, FoundMethod, PhotoSet
 from visgauge.saliency.data.layouts import KEYWORD_SOURCES, outside_headline
-
-AVERAGES = ("images", "groups", "videos")
 
 
 def find(
@@ -60,7 +58,7 @@ def find(
         True
     """
     if average is not None:
-        choose("average", average, dict.fromkeys(AVERAGES))
+        choose("average", average, AVERAGES)
     search = Search(names.Spellings(aliases))
     try:
         every = find_masks(search, masks, in_groups=average is not None)
@@ -240,15 +238,13 @@ def _averaging_fault(index: Index, average: str | None) -> str | None:
 
 
 def _inner_frames(dataset: FoundDataset, notes: list[str]) -> list[str]:
-    videos = defaultdict(list)
-    for image in dataset.images:
-        videos[dataset.groups[image]].append(image)
-    if short := [video for video, frames in videos.items() if not frames[1:-1]]:
+    inner, short = inner_frames(dataset.images, lambda image: dataset.groups[image])
+    if short:
         notes.append(
             f"{dataset.name}: left out {counted(len(short), 'video')} with no mask between the first and the last: "
             f"{some_of(short)}."
         )
-    return [frame for frames in videos.values() for frame in frames[1:-1]]
+    return inner
 
 
 def _set_aside(dataset: FoundDataset, notes: list[str]) -> None:

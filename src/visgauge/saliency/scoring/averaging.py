@@ -5,7 +5,7 @@ their values. Rows can be added, so the totals of small sets give those of large
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Literal, TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,14 +15,8 @@ from visgauge.results.statistics import ratio_or_nan
 from visgauge.saliency.counts import Counts, Stretch
 from visgauge.saliency.measures import Curve, Measure, Term
 
-Average: TypeAlias = Literal["images", "groups", "videos"]
 Key = TypeVar("Key")
 
-AVERAGES: dict[str, str] = {
-    "images": "averaged over images",
-    "groups": "averaged over groups",
-    "videos": "averaged over videos without their first and last frames",
-}
 # So many images' curves stay in the processor's cache.
 _IMAGES_AT_ONCE = 64
 

@@ -13,6 +13,7 @@ from visgauge._runtime.workers import Workers, parallel
 from visgauge.arrays import Array
 from visgauge.errors import InputError, refuse_implausible, some_of
 from visgauge.results import Dataset, Entry, Result
+from visgauge.saliency.data.averages import Average
 from visgauge.saliency.data.finding import Aliases, Places, find
 from visgauge.saliency.data.inventory import Found, FoundDataset, FoundMethod
 from visgauge.saliency.data.labels import read_labels
@@ -20,7 +21,6 @@ from visgauge.saliency.data.layouts import read_mask
 from visgauge.saliency.prediction.provenance import Provenance, read_provenance
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.scoring import plausibility
-from visgauge.saliency.scoring.averaging import Average
 from visgauge.saliency.scoring.reading import Counted, count_dataset
 from visgauge.saliency.scoring.summary import GRADE, SET_ASIDE, fields, make_dataset, make_result
 

@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import Self
 
 import numpy as np
@@ -15,12 +14,12 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError, blaming, choose, some_of
 from visgauge.results import Entry, Result
 from visgauge.saliency.data import sizes
+from visgauge.saliency.data.averages import AVERAGES, Average, inner_frames
 from visgauge.saliency.data.batches import Batch, BatchReader, Names, images_of, names_of, photos_of
 from visgauge.saliency.data.values import Mask, given_map, given_mask
 from visgauge.saliency.measures.tallies import Scene
 from visgauge.saliency.protocols import Protocol, choose_protocol
 from visgauge.saliency.scoring import plausibility, repeats
-from visgauge.saliency.scoring.averaging import AVERAGES, Average
 from visgauge.saliency.scoring.records import MASK_RECORD, count_maps, map_record, mask_record
 from visgauge.saliency.scoring.repeats import Kept
 from visgauge.saliency.scoring.summary import fields, image_scores, make_dataset, make_result
@@ -314,13 +313,8 @@ class Meter:
 
 def _inner_frames(frames: Iterable[Kept]) -> tuple[list[Kept], list[str]]:
     """All but the first and last frame of each video, and a note on the videos that have no others."""
-    inner = []
-    too_short = []
-    for video, own in groupby(frames, lambda frame: frame.group):
-        ordered = sorted(own, key=lambda frame: natural_order(frame.name or ""))
-        inner += ordered[1:-1]
-        if len(ordered) < 3:
-            too_short.append(video)
+    ordered = sorted(frames, key=lambda frame: (frame.group, natural_order(frame.name or "")))
+    inner, too_short = inner_frames(ordered, lambda frame: frame.group)
     if not inner:
         raise InputError("No video has a frame between its first and its last, which are not scored.")
     if too_short:

@@ -19,6 +19,7 @@ from visgauge.arrays import Array
 from visgauge.errors import InputError, counted, some_of
 from visgauge.results import AS_IS, Dataset, Entry, Groups, Heading, Result, Score, fingerprint, versions
 from visgauge.results.subsets import subset as any_subset
+from visgauge.saliency.data.averages import AVERAGES
 from visgauge.saliency.measures import Term
 from visgauge.saliency.protocols import Protocol, stored_protocol
 from visgauge.saliency.scoring import averaging
@@ -175,7 +176,7 @@ def extent(result: Result, dataset: Dataset) -> str:
 def qualifiers(result: Result) -> list[str]:
     """Without groups there is only one way to average, and nothing to say."""
     if "average" in result.settings or any("group" in each.per_item for each in result.datasets.values()):
-        return [averaging.AVERAGES[averaging.average_of(result)]]
+        return [AVERAGES[averaging.average_of(result)]]
     return []
 
 
