@@ -50,9 +50,16 @@ def column(page, section, place):
     return page.locator(f"#{section} td:nth-child({place}) > :first-child").all_text_contents()
 
 
-def place_on(path, share):
-    """Where on the screen a line is, that far along it."""
-    path.scroll_into_view_if_needed()
+def ready_for_the_mouse(plot):
+    """A plot's picture, in view. The browser draws it a frame after the scroll, and `page.mouse` does not wait."""
+    picture = plot.get_by_role("application")
+    picture.hover(trial=True)
+    return picture
+
+
+def place_on(plot, path, share):
+    """Where on the screen a plot's line is, that far along it."""
+    ready_for_the_mouse(plot)
     script = "(path, share) => DOMPoint.fromPoint(path.getPointAtLength(share * path.getTotalLength()))"
     return map(path.evaluate(f"{script}.matrixTransform(path.getScreenCTM()).toJSON()", share).get, "xy")
 
@@ -151,7 +158,7 @@ def test_the_first_rival_is_one_whose_images_can_be_compared(visit, tmp_path):
 def test_the_readout_names_the_line_under_the_pointer_and_does_not_stick(page):
     plot = page.locator("#curves .plot").nth(2)
     for name, index in ((CLOSING, 4), ("third", 0)):
-        page.mouse.move(*place_on(plot.locator(".curve").nth(index), 0.45))
+        page.mouse.move(*place_on(plot, plot.locator(".curve").nth(index), 0.45))
         assert re.fullmatch(
             rf"{re.escape(name)}: F-measure 0\.\d+ at Threshold \d+", plot.locator("output").text_content()
         )
@@ -181,8 +188,7 @@ def test_curves_enlarge_zoom_and_can_be_read_by_keyboard(page, root):
     assert plot.locator("output").text_content() == f"best: F-measure {value:.3f} at Threshold 129"
     small, ticks = picture.bounding_box()["width"], plot.locator("text").all_text_contents()
     plot.get_by_role("button", name="Enlarge").click()
-    picture.scroll_into_view_if_needed()
-    box = picture.bounding_box()
+    box = ready_for_the_mouse(plot).bounding_box()
     assert box["width"] > 2 * small
     page.mouse.move(box["x"] + 400, box["y"] + 100)
     page.mouse.down()
@@ -213,7 +219,7 @@ def test_the_explorer_lists_every_image_and_opens_one_with_its_errors(page, root
 
 def test_a_dot_leads_to_its_image(page):
     plot = page.locator(".scatter .plot")
-    page.mouse.move(*(point := list(place_on(plot.locator(".markers").last, 0))))
+    page.mouse.move(*(point := list(place_on(plot, plot.locator(".markers").last, 0))))
     name = plot.locator("output").text_content().partition(":")[0]
     page.mouse.click(*point)
     assert page.locator("#viewer h2").text_content() == name != ""
