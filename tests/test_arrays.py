@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from visgauge.arrays import read_npy, read_npz
+from visgauge.errors import InputError
 
 
 @pytest.fixture
@@ -31,3 +32,35 @@ def test_threads_can_read_arrays_at_once(tmp_path, switching_threads):
 
     with ThreadPoolExecutor(2) as pool:
         assert sum(pool.map(read, [0, 1, 2, 3, 4] * 20)).trace() == 600
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("dtype", ["?", "u1", ">i2", "<f2", ">f8"])
+def test_an_array_is_read_as_it_was_saved(tmp_path, version, order, dtype):
+    saved = np.random.default_rng(0).integers(0, 4, (2, 3, 5)).astype(dtype, order=order)
+    with (tmp_path / "one.npy").open("wb") as file:
+        np.lib.format.write_array(file, saved, version)
+    read = read_npy(str(tmp_path / "one.npy"))
+    assert read.tolist() == saved.tolist()
+    assert read.flags.writeable
+
+
+def test_an_array_that_is_cut_anywhere_is_refused(tmp_path):
+    np.save(tmp_path / "one.npy", np.eye(2))
+    whole = (tmp_path / "one.npy").read_bytes()
+    for length in range(len(whole)):
+        (tmp_path / "cut.npy").write_bytes(whole[:length])
+        with pytest.raises(InputError, match="not a whole"):
+            read_npy(str(tmp_path / "cut.npy"))
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((10**12, 10**12), "<f8"), ((-1, 2), "<f8"), ((-1, -2), "<f8"), ((2,), "|O"), ((2,), "|S0")]
+)
+def test_a_header_that_describes_no_plain_numbers_in_the_file_is_refused(tmp_path, shape, dtype):
+    with (tmp_path / "one.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": shape})
+        file.write(bytes(64))
+    with pytest.raises(InputError, match="not a whole"):
+        read_npy(str(tmp_path / "one.npy"))

@@ -1,15 +1,18 @@
 """Arrays as users hand them over: NumPy arrays, nested lists, PyTorch tensors and `.npy` files."""
 
 import io
+import math
+import os
 import threading
 import zlib
 from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo, is_zipfile
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from visgauge.errors import InputError, blaming
@@ -39,15 +42,34 @@ def as_array(values: Any, *, may_be_empty: bool = False) -> Array:
 
 
 def read_npy(path: str, check: Callable[[tuple[int, ...]], None] = lambda shape: None) -> Array:
-    """`check` may refuse the shape before any value is read."""
-    try:
-        # Mapping reads the header alone, and checks the file's length against it.
-        with _HEADER_LOCK:
-            mapped = np.lib.format.open_memmap(path, "r")
-    except (ValueError, OverflowError, SyntaxError, TokenError) as error:
-        raise InputError(f"is not a whole .npy file of plain numbers ({error})") from None
-    check(mapped.shape)
-    return as_array(np.array(mapped))
+    """`check` may refuse the shape before any value is read.
+
+    `np.load` would need the header's lock for the whole file, so threads would read one at a time.
+    """
+    with open(path, "rb") as file:
+        try:
+            shape, is_by_column, dtype = _npy_header(file)
+        except (ValueError, SyntaxError, TokenError) as error:
+            raise InputError(f"is not a whole .npy file of plain numbers ({error})") from None
+        check(shape)
+        content = np.empty(math.prod(shape) * dtype.itemsize, np.uint8)
+        if file.readinto(content.data) < len(content):
+            raise InputError("became shorter while it was read")
+    values = content.view(dtype)
+    return as_array(values.reshape(shape, order="F" if is_by_column else "C"))
+
+
+def _npy_header(file: BinaryIO) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    version = npy.read_magic(file)
+    # Version 3 differs from 2 only in how it spells the names of fields, which plain numbers do not have.
+    read_header = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
+    with _HEADER_LOCK:
+        shape, is_by_column, dtype = read_header(file)
+    if dtype.hasobject or not dtype.itemsize:
+        raise ValueError(f"its type is {dtype}")
+    if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize > os.fstat(file.fileno()).st_size - file.tell():
+        raise ValueError(f"its values do not fill its shape {shape}")
+    return shape, is_by_column, dtype
 
 
 def parsed_npy(content: bytes) -> Array:
