@@ -64,3 +64,20 @@ def test_a_header_that_describes_no_plain_numbers_in_the_file_is_refused(tmp_pat
         file.write(bytes(64))
     with pytest.raises(InputError, match="not a whole"):
         read_npy(str(tmp_path / "one.npy"))
+
+
+@pytest.mark.parametrize("version", [(2, 1), (4, 0)])
+def test_an_unknown_version_of_the_format_is_refused(tmp_path, version):
+    with (tmp_path / "one.npy").open("wb") as file:
+        np.lib.format.write_array(file, np.eye(2), (2, 0))
+        file.seek(0)
+        file.write(np.lib.format.magic(*version))
+    with pytest.raises(InputError, match="not a whole"):
+        read_npy(str(tmp_path / "one.npy"))
+
+
+def test_an_empty_array_with_an_impossible_side_is_refused(tmp_path):
+    with (tmp_path / "one.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (0, 10**30)})
+    with pytest.raises(InputError, match="not a whole"):
+        read_npy(str(tmp_path / "one.npy"))

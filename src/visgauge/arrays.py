@@ -20,6 +20,12 @@ from visgauge.errors import InputError, blaming
 Array: TypeAlias = NDArray[Any]
 # NumPy parses a file's header with `ast`, which can fail under Python 3.11 if another thread is doing the same.
 _HEADER_LOCK = threading.Lock()
+# Version 3 differs from 2 only in how it spells the names of fields, which plain numbers do not have.
+_HEADER_READERS = {
+    (1, 0): npy.read_array_header_1_0,
+    (2, 0): npy.read_array_header_2_0,
+    (3, 0): npy.read_array_header_2_0,
+}
 
 
 def as_array(values: Any, *, may_be_empty: bool = False) -> Array:
@@ -49,7 +55,7 @@ def read_npy(path: str, check: Callable[[tuple[int, ...]], None] = lambda shape:
     with open(path, "rb") as file:
         try:
             shape, is_by_column, dtype = _npy_header(file)
-        except (ValueError, SyntaxError, TokenError) as error:
+        except (ValueError, OverflowError, SyntaxError, TokenError) as error:
             raise InputError(f"is not a whole .npy file of plain numbers ({error})") from None
         check(shape)
         content = np.empty(math.prod(shape) * dtype.itemsize, np.uint8)
@@ -61,13 +67,15 @@ def read_npy(path: str, check: Callable[[tuple[int, ...]], None] = lambda shape:
 
 def _npy_header(file: BinaryIO) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     version = npy.read_magic(file)
-    # Version 3 differs from 2 only in how it spells the names of fields, which plain numbers do not have.
-    read_header = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
+    if version not in _HEADER_READERS:
+        raise ValueError(f"its format has the unknown version {version}")
     with _HEADER_LOCK:
-        shape, is_by_column, dtype = read_header(file)
+        shape, is_by_column, dtype = _HEADER_READERS[version](file)
     if dtype.hasobject or not dtype.itemsize:
         raise ValueError(f"its type is {dtype}")
-    if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize > os.fstat(file.fileno()).st_size - file.tell():
+    # This takes no memory, and fails on a shape that no array can have.
+    declared = np.broadcast_to(np.empty((), dtype), shape)
+    if declared.nbytes > os.fstat(file.fileno()).st_size - file.tell():
         raise ValueError(f"its values do not fill its shape {shape}")
     return shape, is_by_column, dtype
 
