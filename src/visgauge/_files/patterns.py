@@ -106,6 +106,14 @@ class Place(NamedTuple):
     where: Path | Pattern
     names: Fields
 
+    @property
+    def root(self) -> Path:
+        return self.where.root if isinstance(self.where, Pattern) else self.where
+
+
+def common_base(matches: Iterable[Match]) -> Path:
+    return Path(os.path.commonpath({match.base for match in matches}))
+
 
 def escaped(path: PathLike) -> str:
     """A path as the text of a pattern that only it fits."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from visgauge._files.paths import absolute, distinct_names, natural_order, naturally_sorted
-from visgauge._files.patterns import Match, Pattern, Place, Places, escaped, given_places
+from visgauge._files.patterns import Match, Pattern, Place, Places, common_base, escaped, given_places
 from visgauge.errors import InputError, some_of
 from visgauge.saliency.data.discovery import names
 from visgauge.saliency.data.discovery.pairing import Naming, common_suffix, says, shared_namings
@@ -197,7 +197,7 @@ def _sources(search: Search, place: Place, in_groups: bool) -> Iterator[_Source]
     given = place.names.get("dataset")
     if isinstance(place.where, Pattern):
         for name, matches in matches_by_dataset(search, place.where, given).items():
-            owner = owner_of(_common_base(matches), place.where.root, Role.MASKS)
+            owner = owner_of(common_base(matches), place.where.root, Role.MASKS)
             yield _Source(owner, name or owner.name, name is not None, [place.where], matches)
         return
     found = layouts(search.tree, place.where, Role.MASKS, in_groups=in_groups or given is not None)
@@ -207,7 +207,7 @@ def _sources(search: Search, place: Place, in_groups: bool) -> Iterator[_Source]
         for layout in parts:
             patterns.append(_guessed(search, layout))
             matches += patterns[-1].matches(search.tree, {}, layout.groups)
-        owner = owner_of(_common_base(matches), place.where, Role.MASKS)
+        owner = owner_of(common_base(matches), place.where, Role.MASKS)
         if given is not None and len(found) == 1:
             owner = owner._replace(split="")
         yield _Source(owner, owner.titled(given or owner.name), given is not None, patterns, matches)
@@ -233,10 +233,6 @@ def _guessed(search: Search, layout: Layout) -> Pattern:
     return layout.pattern(layout.masks_among_photos(search.tree) or Naming(suffix=suffix))
 
 
-def _common_base(matches: Sequence[Match]) -> Path:
-    return Path(os.path.commonpath({match.base for match in matches}))
-
-
 def _distinct(sources: Sequence[_Source]) -> list[str]:
     """Where names would be the same, folders above tell them apart; or else the masks' own folders do."""
     paths = [source.owner.folder.parent / source.name for source in sources]
@@ -251,7 +247,7 @@ def _distinct(sources: Sequence[_Source]) -> list[str]:
 
 
 def _index(search: Search, source: _Source, name: str) -> Index:
-    folder = _common_base(source.matches)
+    folder = common_base(source.matches)
     if not source.is_name_given or names.key(search.spellings.name(name)) != names.key(name):
         name = search.spellings.name(name)
     dataset = FoundDataset(name, folder, {}, [])

@@ -1,6 +1,5 @@
 """Giving each image its map or photo: the one step that both written and guessed patterns go through."""
 
-import os
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from visgauge._files.patterns import Known, Match, Pattern, Place, escaped
+from visgauge._files.patterns import Known, Match, Pattern, Place, common_base, escaped
 from visgauge.errors import InputError, some_of
 from visgauge.saliency.data.discovery import names
 from visgauge.saliency.data.discovery.masks import Index, add_files, nothing_fits
@@ -46,7 +45,7 @@ def assigned(search: Search, matched: Matched, role: Role) -> tuple[Path, dict[s
     """The folder that holds the files, and each image's file within it."""
     index = matched.index
     files = dict[str, str]()
-    folder = Path(os.path.commonpath({match.base for match in matched.matches}))
+    folder = common_base(matched.matches)
     for match in matched.matches:
         table = _table(index, match.fields.get("group", ""), matched.lacking)
         found = [table.get(key) for key in map(index.fold, match.images)]

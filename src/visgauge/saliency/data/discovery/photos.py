@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from visgauge._files.paths import absolute, distinct_names, naturally_sorted
-from visgauge._files.patterns import Match, Pattern, Place, Places, escaped, given_places
+from visgauge._files.patterns import Match, Pattern, Place, Places, common_base, escaped, given_places
 from visgauge.errors import InputError, some_of
 from visgauge.saliency.data.discovery import names
 from visgauge.saliency.data.discovery.masks import Index, Used, matches_by_dataset, nothing_fits
@@ -66,14 +66,10 @@ def add_photos(search: Search, images: Places, indices: Sequence[Index], *, amon
         own = [each for each in folders[index] if each.is_labelled()] or folders[index]
         if not own and not matched[index]:
             where = places[0].where
-            if among_several or walk(search.tree, _root(where), Role.PHOTOS, in_groups=in_groups):
+            if among_several or walk(search.tree, places[0].root, Role.PHOTOS, in_groups=in_groups):
                 raise InputError(f"{where}: has no folder named {index.dataset.name}, for that dataset's photos")
             raise InputError(f"{where}: holds no photos")
         _assign(search, index, matched[index] or _guess(search, index, own))
-
-
-def _root(where: Path | Pattern) -> Path:
-    return where.root if isinstance(where, Pattern) else where
 
 
 def _may_be_for(placed: Placed, index: Index, among_several: bool) -> bool:
@@ -151,7 +147,8 @@ def _guess(search: Search, index: Index, folders: Sequence[Placed]) -> list[Matc
 
 def _fits(search: Search, index: Index, layout: Layout) -> list[_Fit]:
     """The tails that most files have. The empty tail is preferred, and then one that says "photo"."""
-    pairing = best_pairing(index, _without_masks(search, layout), lambda head: says(head) is Role.PHOTOS)
+    pictures = _without_masks(search, layout, layout.masks_among_photos(search.tree))
+    pairing = best_pairing(index, pictures, lambda head: says(head) is Role.PHOTOS)
     if pairing is None:
         return []
     most = max(pairing.tails.values())
@@ -163,9 +160,8 @@ def _fits(search: Search, index: Index, layout: Layout) -> list[_Fit]:
     return [_Fit(most, layout, pairing, tail) for tail in tails]
 
 
-def _without_masks(search: Search, layout: Layout) -> dict[str, list[tuple[str, str]]]:
+def _without_masks(search: Search, layout: Layout, masks: Naming | None) -> dict[str, list[tuple[str, str]]]:
     """Each group's pictures, without their extensions and with them, less any masks that lie among them."""
-    masks = layout.masks_among_photos(search.tree)
     pictures = {}
     for group, folder in layout.folders.items():
         content = search.tree[folder]
@@ -206,7 +202,7 @@ def photo_sets(search: Search, images: Places) -> list[PhotoSet]:
 
 def _photos_in(search: Search, given: Place, *, is_alone: bool) -> Iterator[_Photos]:
     name = given.names.get("dataset")
-    root = _root(given.where)
+    root = given.root
     if isinstance(given.where, Pattern):
         if not (by_dataset := matches_by_dataset(search, given.where, name)):
             raise InputError(nothing_fits(search, given.where))
@@ -233,13 +229,13 @@ def _is_collection(root: Path, owner: Path) -> bool:
 def _all_photos(search: Search, layout: Layout) -> tuple[Pattern, list[Match]]:
     if layout.inner == (SOURCE_PHOTO,):
         return _source_photos(search, layout.base)
-    pictures = _without_masks(search, layout)
-    is_mixed = layout.masks_among_photos(search.tree) is not None
+    masks = layout.masks_among_photos(search.tree)
+    pictures = _without_masks(search, layout, masks)
     pattern = layout.pattern(Naming(suffix=common_suffix(file for own in pictures.values() for _, file in own)))
     matches = []
     for match in pattern.matches(search.tree, {}, layout.groups):
         own = pictures[match.fields.get("group", "")]
-        if is_mixed:
+        if masks is not None:
             search.use(match, search.tree[match.folder].files, Role.PHOTOS)
             own = [pair for pair in own if not marking(pair[0], [Role.OTHER])]
         matches.append(match._replace(images=[stem for stem, _ in own], files=[file for _, file in own]))
@@ -248,7 +244,7 @@ def _all_photos(search: Search, layout: Layout) -> tuple[Pattern, list[Match]]:
 
 def _photo_set(search: Search, name: str | None, found: _Photos) -> PhotoSet:
     matches = found.matches
-    folder = Path(os.path.commonpath({match.base for match in matches}))
+    folder = common_base(matches)
     photos = {}
     folded = dict[str, Path]()
     for match in matches:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from visgauge._files.images import JPEG_SUFFIXES
 from visgauge._files.paths import absolute
-from visgauge._files.patterns import Match, Pattern, Place
+from visgauge._files.patterns import Match, Place
 from visgauge._files.trees import Tree
 from visgauge.errors import InputError, counted, some_of
 from visgauge.saliency.data.discovery.names import Spellings
@@ -44,8 +44,8 @@ class Search:
     _on_the_way: dict[Path, Role] = field(default_factory=dict)
 
     def start_at(self, places: Iterable[Place], role: Role) -> None:
-        for where, _ in places:
-            self._roots.setdefault(where.root if isinstance(where, Pattern) else where, role)
+        for place in places:
+            self._roots.setdefault(place.root, role)
 
     def use(self, match: Match, files: Sequence[str], role: Role) -> None:
         """Record that some files of a match were used. The masks must come first."""
