@@ -38,7 +38,10 @@ class BatchReader:
         maps = [given_map(each, source) for each, source in zip(given, sources, strict=True)]
         # Among maps with many levels, one whose highest level is 1 is nearly black, and not binary.
         if any(each.was_scaled for each in maps) and (self._has_grey_maps or any(each.is_grey for each in maps)):
-            maps = [given_map(each, may_scale=False) for each in given]
+            maps = [
+                given_map(each, may_scale=False) if read.was_scaled else read
+                for each, read in zip(given, maps, strict=True)
+            ]
         shapes = _shapes(maps, masks)
         turned = [index for index, pair in enumerate(shapes) if sizes.is_on_its_side(*pair)]
         if turned and not sizes.have_fixed_size([*self._shapes, *shapes]):
