@@ -28,11 +28,8 @@ _made_here: WeakValueDictionary[str, "Shipped[Any]"] = WeakValueDictionary()
 
 
 @contextmanager
-def spread(scheduler: str | None, local: Workers) -> Iterator[Workers]:
-    """The cluster's workers, or without a scheduler the local ones. Dask reruns the tasks of a worker that dies."""
-    if scheduler is None:
-        yield local
-        return
+def spread(scheduler: str, *, progress: bool) -> Iterator[Workers]:
+    """The cluster's workers. Dask reruns the tasks of a worker that dies."""
     distributed = optional("distributed", "cluster")
     try:
         client = distributed.Client(scheduler, timeout=_PATIENCE, set_as_default=False)
@@ -48,7 +45,7 @@ def spread(scheduler: str | None, local: Workers) -> Iterator[Workers]:
             raise InputError(f"{scheduler}: every worker needs Visgauge {__version__}, but one gives {others[0]!r}")
         ahead = max(_TASKS_AHEAD, 2 * sum(client.nthreads().values()))
         try:
-            yield Workers(client.get_executor(pure=False), ahead, local.progress, is_remote=True)
+            yield Workers(client.get_executor(pure=False), ahead, progress, is_remote=True)
         except distributed.KilledWorker as error:
             raise InputError(
                 f"{scheduler}: one task has ended several workers, perhaps because memory ran out ({error})"

@@ -107,7 +107,7 @@ def parallel(count: int | None, *, progress: bool = False, scheduler: str | None
         else:
             from visgauge._runtime.cluster import spread
 
-            yield replace(lifetime.enter_context(spread(scheduler, local)), _threads=local)
+            yield replace(lifetime.enter_context(spread(scheduler, progress=progress)), _threads=local)
 
 
 def allow_forking() -> None:

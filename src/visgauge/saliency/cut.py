@@ -141,8 +141,7 @@ def _attempt(
             shares = grid.cut(fixed.copy()).astype(np.float32)
             if np.count_nonzero(np.abs(shares - before) > _FAINT) <= _FEW_PIXELS:
                 break
-        labels, boxes, _ = components(shares > 0.5)
-        areas = boxes[:, cv2.CC_STAT_AREA]
+        labels, areas = components(shares > 0.5)
         if areas.max(initial=0) <= _SMALLEST_OBJECT * shares.size:
             return None
         found = labels == areas.argmax() + 1

@@ -18,10 +18,10 @@ def stretched(values: Array) -> Array:
     return np.zeros(values.shape, np.float32)
 
 
-def components(mask: Array, connectivity: int = 4) -> tuple[Array, Array, Array]:
-    """Labels from 1, with 0 for the background; and each component's (left, top, width, height, area) and centre."""
-    _, labels, boxes, centres = cv2.connectedComponentsWithStats(as_bytes(mask), connectivity=connectivity)
-    return labels, boxes[1:], centres[1:]
+def components(mask: Array) -> tuple[Array, Array]:
+    """The 4-connected components' labels from 1, with 0 for the background; and their areas."""
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(as_bytes(mask), connectivity=4)
+    return labels, boxes[1:, cv2.CC_STAT_AREA]
 
 
 def as_bytes(mask: Array) -> Array:
