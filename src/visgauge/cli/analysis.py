@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from visgauge.cli import finding, scoring
-from visgauge.errors import printable, some_of
+from visgauge.errors import some_of
 
 if TYPE_CHECKING:
     from visgauge.results import Result
@@ -56,8 +56,7 @@ def analyze(
         ranks = _ranks(scored)
         extremes = saliency.extremes(scored)
         derived = [each for each in (parts, ranks, extremes) if each is not None]
-        for note in dict.fromkeys(note for each in derived for note in each.notes):
-            print(f"Note: {printable(note)}", file=sys.stderr)
+        scoring.print_notes(dict.fromkeys(note for each in derived for note in each.notes))
         if format != "table":
             return derived
         overviews.append(overview(ranks, parts, extremes))
@@ -79,6 +78,6 @@ def _ranks(scored: "Result") -> "Result | None":
     from visgauge.saliency.analysis.methods import missing_entries, rank
 
     if absent := missing_entries(scored):
-        print(printable(f"Note: No ranks are given, since these are missing: {some_of(absent)}."), file=sys.stderr)
+        scoring.print_notes([f"No ranks are given, since these are missing: {some_of(absent)}."])
         return None
     return rank(scored)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from visgauge.cli.scoring import Scheduler, WorkerCount
+from visgauge.cli.scoring import Scheduler, WorkerCount, print_notes
 from visgauge.errors import InputError, listed, printable
 
 
@@ -55,8 +55,7 @@ def build(
     for each in find_sequences(sequences, notes):
         if len(each.images) > IMAGES:
             notes.append(f"{each.name} has {len(each.images)} images. Patches are built from the first six.")
-    for note in notes:
-        print(f"Note: {printable(note)}", file=sys.stderr)
+    print_notes(notes)
     built = hpatches.build(
         sequences,
         out,

@@ -1,12 +1,11 @@
 """`visgauge report`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from visgauge.cli.scoring import WorkerCount
+from visgauge.cli.scoring import WorkerCount, print_notes
 from visgauge.errors import InputError, printable
 
 
@@ -55,6 +54,5 @@ def report(
         workers=workers,
         progress=True,
     )
-    for note in notes:
-        print(f"Note: {printable(note)}", file=sys.stderr)
+    print_notes(notes)
     print(printable(str(out / "report.html")))

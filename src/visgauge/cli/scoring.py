@@ -1,7 +1,7 @@
 """What every scoring command shares: its options, and printing its result."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -16,9 +16,6 @@ if TYPE_CHECKING:
 Format = Annotated[Literal["table", "json", "csv", "markdown", "latex"], typer.Option(help="How to print the scores.")]
 Out = Annotated[Path | None, typer.Option(metavar="RUN", help="Keep the full result in this folder.")]
 WorkerCount = Annotated[int | None, typer.Option(metavar="N", min=1, help="Cores to use. Default: all.")]
-Images = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The photos; with several datasets, in a folder named after each.")
-]
 AsIs = Annotated[
     bool, typer.Option("--as-is", help="Score input that would be refused as implausible. The result records it.")
 ]
@@ -30,6 +27,11 @@ Scheduler = Annotated[
 def off_standard_output() -> AbstractContextManager[object]:
     """A user's method may print."""
     return redirect_stdout(sys.stderr)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"Note: {printable(note)}", file=sys.stderr)
 
 
 def run(
@@ -48,8 +50,7 @@ def run(
     printed = render([result, *derive(result)], format)
     if out is not None:
         result.save(out)
-    for note in result.notes:
-        print(f"Note: {printable(note)}", file=sys.stderr)
+    print_notes(result.notes)
     print(printed, flush=True)
     if out is not None:
         print(f"Saved to {out}{', in place of the earlier result there' if replaces else ''}.", file=sys.stderr)
