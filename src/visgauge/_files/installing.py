@@ -11,7 +11,7 @@ from pathlib import Path
 
 from visgauge._files.archives import unpack
 from visgauge._files.downloads import fetch
-from visgauge._files.outputs import LOCK, locked
+from visgauge._files.outputs import LOCK, file_digest, locked
 from visgauge._files.paths import listing
 from visgauge.errors import InputError, blaming, some_of
 
@@ -27,8 +27,7 @@ class Archive:
     algorithm: str = "sha256"
 
     def matches(self, path: Path) -> bool:
-        with blaming(path), path.open("rb") as file:
-            return hashlib.file_digest(file, self.algorithm).hexdigest() == self.checksum
+        return file_digest(path, self.algorithm) == self.checksum
 
 
 @dataclass(frozen=True)
