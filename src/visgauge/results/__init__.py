@@ -54,6 +54,11 @@ class Heading:
     higher_is_better: bool = True
     decimals: int = 4
 
+    @property
+    def direction(self) -> int:
+        """1 if higher is better, and -1 if lower is."""
+        return 1 if self.higher_is_better else -1
+
 
 @dataclass(frozen=True)
 class Dataset:

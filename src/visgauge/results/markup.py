@@ -55,9 +55,14 @@ _LATEX_SYMBOLS = {
 _LATIN = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßœłćčńňřśšźžÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝŒŁĆČŚŠŹŽ"
 
 
-def csv_text(records: Sequence[Mapping[str, object]]) -> str:
+def record_rows(records: Sequence[Mapping[str, object]]) -> list[Sequence[object]]:
+    """A header of every key, and a row for each record."""
     keys = list(dict.fromkeys(key for record in records for key in record))
-    return csv_rows([keys, *([record.get(key) for key in keys] for record in records)])
+    return [keys, *([record.get(key) for key in keys] for record in records)]
+
+
+def csv_text(records: Sequence[Mapping[str, object]]) -> str:
+    return csv_rows(record_rows(records))
 
 
 def csv_rows(rows: Iterable[Iterable[object]]) -> str:

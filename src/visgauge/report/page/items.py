@@ -38,7 +38,7 @@ def _measure(heading: Heading, by_method: Mapping[str, Array], methods: list[str
         rounded = np.where(np.isfinite(values), np.rint(values * 10.0**decimals), _NAN_CODE)
         return as_text(rounded.astype("<i2").tobytes())
 
-    direction = 1 if heading.higher_is_better else -1
+    direction = heading.direction
     return {
         "name": spelt(Text.of(heading.label)._replace(arrow=direction)),
         "direction": direction,

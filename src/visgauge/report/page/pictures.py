@@ -64,7 +64,7 @@ def embedded(board: Scores, item_scores: ItemScores, allowance: int) -> tuple[di
 def _most_telling(board: Scores, item_scores: ItemScores) -> Iterator[int]:
     """In turn: the worst of the user's own method, its largest losses and gains, and the worst of each other one."""
     for heading, by_method in item_scores.items():
-        direction = 1 if heading.higher_is_better else -1
+        direction = heading.direction
         merits = {method: direction * by_method[method] for method in board.methods if method in by_method}
         if not merits:
             continue

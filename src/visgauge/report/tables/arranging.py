@@ -128,7 +128,7 @@ def measure_text(study: Study, measure: str) -> Text:
     if not (heading := study.result.measures.get(measure)):
         return Text.of(measure.replace("_", " ").capitalize(), named)
     text = Text.of(heading.label, named, study.benchmark.notation(study.result, measure).latex)
-    return text._replace(arrow=1 if heading.higher_is_better else -1)
+    return text._replace(arrow=heading.direction)
 
 
 def subset_text(study: Study, subset: str, is_short: bool = True) -> Text:

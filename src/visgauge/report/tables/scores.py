@@ -147,7 +147,7 @@ def _cells(
     if heading is None:
         return cells
 
-    direction = 1 if heading.higher_is_better else -1
+    direction = heading.direction
     cells = _ranked(cells, direction, scores.marks)
     statistics = scores.statistics.get(column.dataset)
     if column.subset != ALL or not statistics or not (comparison := statistics.measures.get(column.measure)):

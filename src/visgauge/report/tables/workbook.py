@@ -10,6 +10,7 @@ import xlsxwriter
 
 from visgauge.errors import printable
 from visgauge.report.tables.grid import Cell, Grid
+from visgauge.results.markup import record_rows
 
 # Excel allows 31 letters, and a number may be added.
 _SHEET_NAME_LENGTH = 27
@@ -31,9 +32,7 @@ def workbook(grids: Sequence[Grid], records: Mapping[str, Sequence[Mapping[str, 
             _write_grid(book, grid)
         for name, listed in records.items():
             sheet = _sheet(book, name)
-            keys = list(dict.fromkeys(key for record in listed for key in record))
-            rows: list[list[Any]] = [keys, *([record.get(key) for key in keys] for record in listed)]
-            for row, values in enumerate(rows):
+            for row, values in enumerate(record_rows(listed)):
                 for place, value in enumerate(values):
                     if isinstance(value, str):
                         sheet.write_string(row, place, printable(value))
