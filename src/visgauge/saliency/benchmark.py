@@ -13,12 +13,11 @@ from visgauge.results import ALL, Dataset, Entry, Groups, Heading, Result
 from visgauge.results.benchmark import Benchmark, Notation, View
 from visgauge.results.charts import Chart
 from visgauge.saliency import cases, charts
-from visgauge.saliency.measures import Measure
+from visgauge.saliency.measures import Measure, averaged_curves
 from visgauge.saliency.models import RECONSTRUCTED, RETRAINED
 from visgauge.saliency.protocols import MEASURE_SETS, PROTOCOLS
 from visgauge.saliency.scoring import resampling, summary
 
-_PAPER = 'Borji, Cheng, Jiang and Li, "Salient Object Detection: A Benchmark", IEEE TIP 2015'
 _STRETCHES = {
     "truncate": "stretched to its full range",
     "round": "stretched to its full range and rounded to 8 bits",
@@ -57,7 +56,7 @@ def _definitions(result: Result) -> dict[str, Measure]:
 class Saliency(Benchmark):
     name = summary.BENCHMARK
     title = "Saliency"
-    citation = _PAPER
+    citation = averaged_curves.CITATION
     measure_sets = MEASURE_SETS
     partitions = ("group", "labels")
     analysed_by = "saliency-datasets"
@@ -88,10 +87,10 @@ class Saliency(Benchmark):
         return summary.qualifiers(result) or ["averaged over images"]
 
     def caveat(self, entry: Entry) -> str | None:
-        return _CAVEATS.get(entry.details.get("grade", ""))
+        return _CAVEATS.get(entry.details.get(summary.GRADE, ""))
 
     def printed_details(self, entry: Entry) -> dict[str, Any]:
-        return {key: text for key, text in entry.details.items() if key != "grade" or self.caveat(entry)}
+        return {key: text for key, text in entry.details.items() if key != summary.GRADE or self.caveat(entry)}
 
     def explain(self, result: Result) -> str:
         order = "Each image is scored on its own, and the scores are then"
@@ -103,10 +102,7 @@ class Saliency(Benchmark):
         )
 
     def known_measures(self, result: Result) -> dict[str, Heading]:
-        defined = _definitions(result).items()
-        return {
-            name: Heading(each.label, each.higher_is_better, each.decimals) for name, each in defined
-        } | result.measures
+        return summary.headings(_definitions(result)) | result.measures
 
     def notation(self, result: Result, measure: str) -> Notation:
         heading = result.measures.get(measure) or self.known_measures(result)[measure]

@@ -20,7 +20,7 @@ from visgauge.errors import InputError, counted, some_of
 from visgauge.results import AS_IS, Dataset, Entry, Groups, Heading, Result, Score, fingerprint, versions
 from visgauge.results.subsets import subset as any_subset
 from visgauge.saliency.data.averages import AVERAGES
-from visgauge.saliency.measures import Term
+from visgauge.saliency.measures import Measure, Term
 from visgauge.saliency.protocols import Protocol, stored_protocol
 from visgauge.saliency.scoring import averaging
 from visgauge.saliency.scoring.own_measures import own_terms, protocol_of, settings_of
@@ -72,7 +72,7 @@ def make_result(
         protocol=protocol.name,
         settings=settings,
         item_name="image",
-        measures=_headings(protocol),
+        measures=headings(protocol.measures),
         datasets={dataset.name: dataset for dataset in datasets},
         entries=[replace(entry, per_item=entry.per_item | own_terms(protocol, entry.per_item)) for entry in entries],
         notes=[],
@@ -127,7 +127,7 @@ def subset(
         for name, measure in wanted.measures.items():
             if measure.needs and measure.needs not in known:
                 raise InputError(f"{name} needs the maps themselves, and this result was scored without it.")
-        result = replace(result, measures=_headings(wanted))
+        result = replace(result, measures=headings(wanted.measures))
     return any_subset(result, images, dataset)
 
 
@@ -191,8 +191,8 @@ def image_scores(records: Array, protocol: Protocol) -> dict[str, Array]:
     return {name: averaging.reduced(measure, values) for name, measure in protocol.measures.items()}
 
 
-def _headings(protocol: Protocol) -> dict[str, Heading]:
-    return {name: Heading(each.label, each.higher_is_better, each.decimals) for name, each in protocol.measures.items()}
+def headings(measures: Mapping[str, Measure]) -> dict[str, Heading]:
+    return {name: Heading(each.label, each.higher_is_better, each.decimals) for name, each in measures.items()}
 
 
 def _described(dataset: Dataset) -> Dataset:
