@@ -62,6 +62,7 @@ class View:
     def __init__(self, photo: Photo, resize: Resize) -> None:
         self.photo = photo
         self.resize = resize
+        self._pixels: Array | None = None
         self.transform = np.eye(3)
         if resize.changes_images:
             scales = np.divide(resize.cover or self.shape, photo.shape)
@@ -75,15 +76,20 @@ class View:
         return self.resize.cover or scaled_shape(self.photo.shape, self.resize)
 
     def image(self) -> Array:
-        """A fresh RGB array."""
+        """A fresh RGB array. It is resized once, although a matcher gets image 1 in each pair."""
+        if self._pixels is None:
+            self._pixels = self._resized()
+        return coloured(self._pixels)
+
+    def _resized(self) -> Array:
         pixels = self.photo.decode()
         height, width = scaled_shape(self.photo.shape, self.resize)
         if self.resize.antialias:
             pixels = _smoothly_resized(pixels, (height, width))
-        else:
+        elif (height, width) != pixels.shape[:2]:
             pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
         top, left = self._margins()
-        return coloured(pixels[top : top + self.shape[0], left : left + self.shape[1]])
+        return pixels[top : top + self.shape[0], left : left + self.shape[1]]
 
     def placed(self, points: Array) -> Array:
         """Points in original pixels, as the view has them."""
