@@ -199,6 +199,14 @@ def test_curves_enlarge_zoom_and_can_be_read_by_keyboard(page, root):
     assert plot.locator("text").all_text_contents() == ticks
 
 
+@pytest.mark.parametrize(("zoom", "expected"), [("10_1000_0_1", [10, 1000]), ("0_10_0_1", [100, 20000])])
+def test_an_address_cannot_zoom_a_logarithmic_axis_to_zero(page, zoom, expected):
+    """Its ticks would never end."""
+    page.evaluate("(poolsZoom) => choices.set({ poolsZoom })", zoom)
+    options = {"xRange": [100, 20000], "yRange": [0, 1], "isLogarithmic": True}
+    assert page.evaluate("(options) => new Plot('pools', options, []).xRange", options) == expected
+
+
 def test_the_explorer_lists_every_image_and_opens_one_with_its_errors(page, root):
     result = Result.load(root / "run")
     scores, items = result.entry("third", "One").per_item["mean_f"], result.dataset("One").items

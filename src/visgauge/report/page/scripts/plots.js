@@ -77,7 +77,8 @@ class Plot {
     Object.assign(this, { name, options, series });
     this.isLarge = choices.text(`${name}Large`) !== null;
     const zoom = (choices.text(`${name}Zoom`) ?? "").split("_").map(Number);
-    this.isZoomed = zoom.length === 4 && zoom[0] < zoom[1] && zoom[2] < zoom[3] && zoom.every(Number.isFinite);
+    const isRange = zoom.length === 4 && zoom[0] < zoom[1] && zoom[2] < zoom[3] && zoom.every(Number.isFinite);
+    this.isZoomed = isRange && (!options.isLogarithmic || zoom[0] > 0);
     [this.xRange, this.yRange] = this.isZoomed ? [zoom.slice(0, 2), zoom.slice(2)] : [options.xRange, options.yRange];
     const enlarged = innerWidth > WIDE_WINDOW ? SIZES.large : SIZES.tall;
     [this.width, this.height] = this.isLarge ? enlarged : SIZES.small;
