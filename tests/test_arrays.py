@@ -1,12 +1,15 @@
+import ast
 import gc
 import time
 from concurrent.futures import ThreadPoolExecutor
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
 
-from visgauge.arrays import read_npy, read_npz
+from visgauge.arrays import _HEADER_LOCK, read_npy, read_npz
 from visgauge.errors import InputError
+from visgauge.results.packed_arrays import Packed
 
 
 @pytest.fixture
@@ -32,6 +35,16 @@ def test_threads_can_read_arrays_at_once(tmp_path, switching_threads):
 
     with ThreadPoolExecutor(2) as pool:
         assert sum(pool.map(read, [0, 1, 2, 3, 4] * 20)).trace() == 600
+
+
+def test_a_results_packed_arrays_are_parsed_under_the_lock(tmp_path, monkeypatch):
+    """The report unpacks them on threads. The crash without the lock is too rare for a test to wait for."""
+    np.savez(tmp_path / "one.npz", values=np.eye(3))
+    parse, was_locked = ast.literal_eval, []
+    monkeypatch.setattr(ast, "literal_eval", lambda text: was_locked.append(_HEADER_LOCK.locked()) or parse(text))
+    with ZipFile(tmp_path / "one.npz") as archive:
+        assert Packed(archive, "values.npy").unpacked().tolist() == np.eye(3).tolist()
+    assert was_locked == [True]
 
 
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])

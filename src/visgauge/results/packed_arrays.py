@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
-import numpy as np
-
-from visgauge.arrays import Array
+from visgauge.arrays import Array, parsed_npy
 
 _LARGE = 2**20
 
@@ -17,8 +15,7 @@ class Packed(NamedTuple):
     name: str
 
     def unpacked(self) -> Array:
-        with self.archive.open(self.name) as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+        return parsed_npy(self.archive.read(self.name))
 
 
 class PackedArrays(UserDict[str, Any]):
