@@ -54,20 +54,21 @@ def describe(
     from visgauge import hpatches
     from visgauge.results.printing import plain_table
 
-    described = hpatches.describe_folder(
-        patches,
-        descriptors,
-        out,
-        format=format,
-        split=split,
-        distance=distance,
-        weights=weights,
-        device=device,
-        batch_size=batch_size,
-        workers=workers,
-        scheduler=scheduler,
-        progress=True,
-    )
+    with scoring.off_standard_output():
+        described = hpatches.describe_folder(
+            patches,
+            descriptors,
+            out,
+            format=format,
+            split=split,
+            distance=distance,
+            weights=weights,
+            device=device,
+            batch_size=batch_size,
+            workers=workers,
+            scheduler=scheduler,
+            progress=True,
+        )
     print(plain_table(["Folder", "Sequences described", "Kept from before"], described))
 
 

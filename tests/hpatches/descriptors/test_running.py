@@ -51,6 +51,14 @@ def test_files_score_as_the_patches_do_with_no_option(command, patches, tmp_path
         assert np.array_equal(np.packbits(bits, axis=1), hpatches.describe(STACKS["v_two"][15], "orb"))
 
 
+def test_what_a_descriptor_prints_stays_out_of_the_table(command, patches, tmp_path):
+    (tmp_path / "chatty.py").write_text("def rows(patches):\n    print('working')\n    return patches[:, 0] / 255\n")
+    finished = command(
+        "hpatches", "describe", patches, "--descriptors", f"{tmp_path}/chatty.py:rows", "--out", tmp_path / "out"
+    )
+    assert (finished.status, "working" in finished.out, "working" in finished.err) == (0, False, True)
+
+
 def test_a_module_in_the_current_folder(command, patches, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
