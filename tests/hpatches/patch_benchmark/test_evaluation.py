@@ -138,6 +138,26 @@ def test_split_all_is_seeded_and_labelled():
     assert not any(record["official"] for record in first.records())
 
 
+def test_a_part_of_an_official_split_is_not_official():
+    whole = hpatches.OFFICIAL_SPLITS["a"]
+    rows = dict.fromkeys(whole.test, REAL["i_one"])
+    assert hpatches.evaluate(rows, split=whole, tasks="matching").dataset().label == "HPatches split a"
+    part = hpatches.evaluate(rows, split=replace(whole, test=whole.test[:2]), tasks="matching").dataset()
+    assert (part.label, part.details["official"]) == ("HPatches split a (not official)", False)
+
+
+def test_ones_own_lists_for_an_official_split_are_not_official(data):
+    read = hpatches.read_task_lists(data / "hpatches/tasks", "a", tasks="retrieval")
+    rows = dict.fromkeys(read.sequences, np.random.default_rng(0).random((16, 2000, 2), np.float32))
+    assert hpatches.evaluate(rows, task_lists=read, tasks="retrieval").dataset().details["official"]
+    fewer = read.lists | {"retr_queries": read.lists["retr_queries"][:50]}
+    for own in (hpatches.TaskLists(read.split, fewer), replace(read, lists=fewer)):
+        result = hpatches.evaluate(rows, task_lists=own, tasks="retrieval")
+        assert not result.dataset().details["official"]
+        assert any("not the official lists" in note and "retr_queries" in note for note in result.notes)
+        assert hpatches.evaluate(rows, task_lists=own, tasks="matching").dataset().details["official"]
+
+
 def test_split_all_scores_perfect_descriptors_perfectly():
     perfect = changed(REAL, lambda values: np.broadcast_to(values[0], values.shape))
     assert set(hpatches.evaluate(perfect, split="all").scores().values()) == {1}

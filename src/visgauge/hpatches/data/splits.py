@@ -37,6 +37,12 @@ class Split:
                 raise InputError(f'split {self.name} needs a "{role}" list of sequence names, with no name twice')
             object.__setattr__(self, role, tuple(names))
 
+    @property
+    def is_official(self) -> bool:
+        """A copy of an official split keeps its checksums, even with other test sequences."""
+        official = OFFICIAL_SPLITS.get(self.name)
+        return official is not None and (self.checksums, set(self.test)) == (official.checksums, set(official.test))
+
 
 OFFICIAL_SPLITS = {
     name: Split(name, split["test"].split(), split["train"].split(), split["checksums"])

@@ -44,8 +44,9 @@ class TaskLists:
         lists: Arrays by the names of their files, such as `verif_pos` of shape (pairs, 6) and `retr_queries` of shape
             (queries, 2). The columns are those of the files, with each sequence given by its place in `sequences`.
         folder: Where they were read from.
-        altered: The lists that differ from the official ones of this split.
+        altered: The lists whose files differ from the official ones of this split.
         is_generated: Whether Visgauge draws them. `lists` is empty until the numbers of patches are known.
+        as_read: The arrays that the files gave. A list that is any other array is not official.
 
     Examples:
         >>> split = Split("mine", test=("i_one", "v_two"))
@@ -58,6 +59,7 @@ class TaskLists:
     folder: Path | None = None
     altered: tuple[str, ...] = ()
     is_generated: bool = False
+    as_read: dict[str, Array] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.is_generated:
@@ -89,6 +91,11 @@ class TaskLists:
             return self
         altered = tuple(name for name in self.altered if name in names)
         return replace(self, lists={name: self.lists[name] for name in names}, altered=altered)
+
+    def unofficial(self, tasks: Sequence[str]) -> list[str]:
+        """The lists of these tasks that stand in for official ones."""
+        names = [name for name in _names(tasks) if name in self.split.checksums]
+        return [name for name in names if name in self.altered or self.lists[name] is not self.as_read.get(name)]
 
     def where(self, name: str) -> str:
         return str(_path(self.folder, name, self.split)) if self.folder else f"the list {name}"
@@ -161,7 +168,8 @@ def read_lists(folder: Path | None, split: Split, tasks: Sequence[str], workers:
     altered = tuple(name for name, (_, is_altered) in read.items() if is_altered)
     if altered and is_cached:
         raise InputError(f"{_path(folder, altered[0], split)}: has changed since it was fetched; delete it")
-    return TaskLists(split, {name: rows for name, (rows, _) in read.items()}, folder, altered)
+    lists = {name: rows for name, (rows, _) in read.items()}
+    return TaskLists(split, lists, folder, altered, as_read=dict(lists))
 
 
 def _check_no_lists_unused(folder: Path, split: Split) -> None:

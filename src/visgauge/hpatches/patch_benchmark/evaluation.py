@@ -213,7 +213,7 @@ def _notes_on(lists: TaskLists, tasks: Sequence[str]) -> list[str]:
         return [
             f"Split {name} is not official: its task lists are generated, so do not compare it with published scores."
         ]
-    if altered := lists.only(tasks).altered:
+    if altered := lists.unofficial(tasks):
         return [f"These are not the official lists of split {name}: {some_of(list(map(lists.where, altered)))}."]
     return []
 
@@ -222,7 +222,7 @@ def _dataset(scorer: Scorer, tasks: Sequence[str], workers: Workers) -> Dataset:
     lists = scorer.lists
     patches = scorer.patches
     pools = scorer.scope.pools
-    is_official = bool(lists.split.checksums) and not lists.altered
+    is_official = lists.split.is_official and not lists.unofficial(tasks)
     label = f"HPatches split {lists.split.name}"
     counts = {"sequences": len(patches), "patches": int(patches.sum())}
     counts |= {name: len(rows) for name, rows in lists.lists.items()}
