@@ -158,6 +158,11 @@ def test_ones_own_lists_for_an_official_split_are_not_official(data):
         assert hpatches.evaluate(rows, task_lists=own, tasks="matching").dataset().details["official"]
 
 
+def test_distances_from_an_iterator_hold():
+    result = hpatches.evaluate({"packed": PACKED, "real": REAL}, task_lists=LISTS, distance=iter(["packed=l1"]))
+    assert result.entry("packed").details["distance"] == "l1"
+
+
 def test_split_all_scores_perfect_descriptors_perfectly():
     perfect = changed(REAL, lambda values: np.broadcast_to(values[0], values.shape))
     assert set(hpatches.evaluate(perfect, split="all").scores().values()) == {1}

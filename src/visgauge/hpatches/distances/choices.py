@@ -21,7 +21,12 @@ def choose_distances(given: GivenDistances, known: Mapping[str, str | None]) -> 
     A distance with a method's name always holds for that method. One without a name is for the methods that do not
     know theirs. If all of them know, it can only be meant to choose between l2 and l1, and does that.
     """
-    general, named = parse_distances(given)
+    return assign_distances(*parse_distances(given), known)
+
+
+def assign_distances(
+    general: str | None, named: Mapping[str, str], known: Mapping[str, str | None]
+) -> dict[str, str | None]:
     for method in named:
         choose("method", method, known)
     others = {method: own for method, own in known.items() if method not in named}

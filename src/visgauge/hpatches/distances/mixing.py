@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from visgauge.errors import InputError
-from visgauge.hpatches.distances.choices import GivenDistances, choose_distances, parse_distances
+from visgauge.hpatches.distances.choices import assign_distances
 from visgauge.hpatches.distances.rows import Rows
 from visgauge.hpatches.distances.search import mutual_rows
 
@@ -38,16 +38,19 @@ class Content(Enum):
 
 
 def settle_distances(
-    given: GivenDistances, known: Mapping[str, str | None], sample: Callable[[str], Samples], stored: Collection[str]
+    general: str | None,
+    named: Mapping[str, str],
+    known: Mapping[str, str | None],
+    sample: Callable[[str], Samples],
+    stored: Collection[str],
 ) -> dict[str, str | None]:
     """Like `choose_distances`, but beside bits "hamming" is not for numbers, and beside numbers bits need none.
 
     Without a distance only the `stored` methods are sampled, so that no function has to run once more.
     """
-    chosen = choose_distances(given, known)
+    chosen = assign_distances(general, named, known)
     if len(known) == 1:
         return chosen
-    general, named = parse_distances(given)
     unsure = [method for method, own in known.items() if own is None and method not in named]
     if general == "hamming":
         numbers = [method for method in unsure if _content(sample(method)) is Content.NUMBERS]

@@ -21,7 +21,7 @@ from visgauge.hpatches.data.task_lists import TaskLists, read_lists
 from visgauge.hpatches.descriptors import GivenDescriptors
 from visgauge.hpatches.descriptors.contract import BATCH_SIZE
 from visgauge.hpatches.descriptors.normalisation import Normalisation
-from visgauge.hpatches.distances.choices import GivenDistances
+from visgauge.hpatches.distances.choices import GivenDistances, parse_distances
 from visgauge.hpatches.patch_benchmark.fitting import fit
 from visgauge.hpatches.patch_benchmark.loading import Loader, Method
 from visgauge.hpatches.patch_benchmark.methods import find_lists, find_methods
@@ -85,7 +85,7 @@ def evaluate(
     names = [task for task in TASKS if task in asked]
     normalisation = Normalisation(normalise) if isinstance(normalise, str) else normalise
     notes: list[str] = []
-    find = partial(find_methods, descriptors, patches, distance, weights, device, batch_size)
+    find = partial(find_methods, descriptors, patches, *parse_distances(distance), weights, device, batch_size)
     methods = find(notes)
     sources = [method.source for method in methods]
     with parallel(workers, progress=progress, scheduler=scheduler) as pool:

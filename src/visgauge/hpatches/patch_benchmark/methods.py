@@ -1,6 +1,6 @@
 """The methods of one call, each with its distance, and the split that they are scored on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -16,7 +16,6 @@ from visgauge.hpatches.data.splits import Split, choose_split, known_splits
 from visgauge.hpatches.data.task_lists import TaskLists, read_lists
 from visgauge.hpatches.descriptors import load_descriptors
 from visgauge.hpatches.descriptors.running import describe_here
-from visgauge.hpatches.distances.choices import GivenDistances, parse_distances
 from visgauge.hpatches.distances.mixing import Samples, settle_distances
 from visgauge.hpatches.distances.rows import checked_rows
 from visgauge.hpatches.patch_benchmark.loading import Method
@@ -25,13 +24,14 @@ from visgauge.hpatches.patch_benchmark.loading import Method
 def find_methods(
     descriptors: Any,
     patches: GivenPatches | None,
-    distance: GivenDistances,
+    general: str | None,
+    named: Mapping[str, str],
     weights: PathLike | None,
     device: str | None,
     batch_size: int,
     notes: list[str],
 ) -> list[Method]:
-    """Stored rows, or with `patches` descriptors to run on them."""
+    """Stored rows, or with `patches` descriptors to run on them. `general` and `named` are the given distances."""
     if patches is not None:
         found = find_patches(patches)
         loaded = load_descriptors(descriptors, weights, device, batch_size)
@@ -43,8 +43,7 @@ def find_methods(
     by_name = {method.source.name: method for method in methods}
     known = {name: method.distance for name, method in by_name.items()}
     stored = [name for name, method in by_name.items() if method.descriptor is None]
-    chosen = settle_distances(distance, known, lambda name: _samples(by_name[name]), stored)
-    general, named = parse_distances(distance)
+    chosen = settle_distances(general, named, known, lambda name: _samples(by_name[name]), stored)
     unknown = {name for name, own in known.items() if own is None and name not in named}
     # With several methods, a distance without a name may have been meant for only some of them.
     assumed = set() if general and len(methods) == 1 else unknown

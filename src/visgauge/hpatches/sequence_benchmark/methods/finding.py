@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from visgauge._files.paths import PathLike, absolute
 from visgauge._runtime.plugins import check_names, is_plugin, named_methods, plugin
 from visgauge.errors import InputError, choose, some_of
-from visgauge.hpatches.distances.choices import GivenDistances
+from visgauge.hpatches.distances.choices import GivenDistances, parse_distances
 from visgauge.hpatches.distances.mixing import Samples, settle_distances
 from visgauge.hpatches.scenes.folders import SequenceFolder
 from visgauge.hpatches.sequence_benchmark.methods import files, hdf5
@@ -87,7 +87,7 @@ def _with_distances(methods: list[Method], given: GivenDistances, sequences: Seq
 
     known = {name: method.distance for name, method in features.items()}
     stored = [name for name, method in features.items() if method.kind == "stored"]
-    chosen = settle_distances(given, known, sample, stored)
+    chosen = settle_distances(*parse_distances(given), known, sample, stored)
     return [replace(method, distance=chosen.get(method.name)) for method in methods]
 
 
